@@ -1,0 +1,39 @@
+"""What a source says about a video, before anything is decoded."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """What the uploader wrote. Tags keep their spelling; `group` is empty for a video that stands alone."""
+
+    title: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    category: str = ""
+    group: str = ""
+    private: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """Where a video's bytes are. `stamp` changes whenever they may have: a modification time or an ETag."""
+
+    location: str
+    size: int
+    stamp: str
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    id: str
+    named: bool
+    """Whether a manifest or a sidecar gave the id. Otherwise it is the path relative to the source."""
+    source: str
+    """The absolute address of the folder, file or manifest that was read."""
+    origin: str
+    """The place to name in a message: a file, or a manifest and its line."""
+    file: File | None
+    """None for a row that is text only."""
+    metadata: Metadata | None
+    """None when neither a manifest nor a sidecar speaks, so that the container's own tags apply."""
