@@ -1,0 +1,1 @@
+"""What is taken from a video's pictures: vectors, fingerprints and thumbnails."""
