@@ -37,3 +37,5 @@ class Upload:
     """None for a row that is text only."""
     metadata: Metadata | None
     """None when neither a manifest nor a sidecar speaks, so that the container's own tags apply."""
+    group_hint: str = ""
+    """The group to use while `metadata` is None. It ties together several renditions of one upload."""

@@ -1,0 +1,144 @@
+"""Uploads from a manifest's rows."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, islice
+
+from vidann.core.errors import InputError, Unavailable
+from vidann.core.uploads import File, Upload
+from vidann.sources import locations
+from vidann.sources.columns import Columns, find_columns
+from vidann.sources.files import Files
+from vidann.sources.json_rows import json_rows
+from vidann.sources.options import SourceOptions
+from vidann.sources.records import read_id, read_metadata, read_path
+from vidann.sources.report import SourceReport
+from vidann.sources.rows import Row
+from vidann.sources.table_rows import table_rows
+from vidann.sources.tags import choose_separator
+from vidann.sources.text_files import open_text
+from vidann.sources.values import checked_id
+
+# Rows that are read ahead, to choose the tag separator and to check the headers that the user named.
+SAMPLE_ROWS = 200
+
+_MANIFEST = re.compile(r"\.(jsonl|ndjson|json|csv|tsv)(\.gz)?\Z", re.IGNORECASE)
+_WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
+
+
+def manifest_format(name: str) -> str:
+    """The format that a name promises, or "" if it is not a manifest's."""
+    found = _MANIFEST.search(name)
+    return found[1].lower() if found else ""
+
+
+class ManifestReader:
+    def __init__(self, source: str, options: SourceOptions, report: SourceReport, files: Files) -> None:
+        self._source, self._options, self._report, self._files = source, options, report, files
+        self._name = locations.shown(source)
+        self._root = locations.source_address(options.root) if options.root else locations.split(source)[0]
+        self._separator = options.tag_separator
+        # Rows of JSON may each have other keys, but few sets of them.
+        self._columns = lru_cache(maxsize=256)(self._find_columns)
+
+    def uploads(self) -> Iterator[Upload]:
+        rows = self._rows()
+        sample = list(islice(rows, SAMPLE_ROWS))
+        if not sample and self._source not in self._report.incomplete:
+            self._report.note(f"{self._name} has no rows.")
+        try:
+            self._study([row for row in sample if not row.fault])
+        except InputError as error:
+            self._stop(f"{self._name}: {error}")
+            return
+        for row in chain(sample, rows):
+            origin = f"{self._name}, line {row.line}"
+            try:
+                if upload := self._upload(row, origin):
+                    yield upload
+            except InputError as error:
+                self._report.problem(f"{origin}: {error}")
+            except Unavailable as error:
+                self._stop(f"{origin}: {error}")
+
+    def _rows(self) -> Iterator[Row]:
+        kind = manifest_format(self._source)
+        try:
+            with open_text(self._source, self._files, self._options) as text:
+                if kind in {"csv", "tsv"}:
+                    yield from table_rows(text, self._options)
+                else:
+                    yield from json_rows(text, self._options, lines=kind != "json")
+        except InputError as error:
+            self._stop(f"{self._name}: {error}")
+        except Unavailable as error:
+            self._stop(str(error))
+
+    def _stop(self, message: str) -> None:
+        self._report.problem(message)
+        self._report.incomplete.add(self._source)
+
+    def _find_columns(self, headers: tuple[str, ...]) -> Columns:
+        columns = find_columns(headers, self._options.columns)
+        used = self._report.columns.setdefault(self._name, {})
+        for field, found in columns.items():
+            used.setdefault(field, locations.printable(", ".join(header.strip() for header in found)))
+        return columns
+
+    def _study(self, sample: list[Row]) -> None:
+        if not sample:
+            return
+        matched = [(row.record, self._columns(tuple(row.record))) for row in sample]
+        for field, header in self._options.columns.items():
+            if header and not any(field in columns for _, columns in matched):
+                headers = ", ".join(islice(sample[0].record, 50))
+                raise InputError(f"--column {field}={header} matches no header. Choose from: {headers}.")
+        if self._separator is None:
+            cells = (record[header] for record, columns in matched for header in columns.get("tags", ()))
+            self._separator = choose_separator(cell for cell in cells if isinstance(cell, str))
+            if self._separator:
+                self._report.note(f"{self._name}: tags were split at {self._separator!r} (--tag-separator).")
+
+    def _upload(self, row: Row, origin: str) -> Upload | None:
+        if row.fault:
+            raise InputError(row.fault)
+        columns = self._columns(tuple(row.record))
+        given_id, path = read_id(row.record, columns), read_path(row.record, columns)
+        if not given_id and not path:
+            raise InputError("the row has no id and no path. Add one, or name its header with --column id=HEADER.")
+        relative = self._relative(path) if path else given_id
+        if not self._options.selects(relative):
+            self._report.filtered += 1
+            return None
+        metadata = read_metadata(row.record, columns, self._separator)
+        file = self._find(path) if path else None
+        self._report.text_only += file is None
+        return Upload(given_id or checked_id(relative), bool(given_id), self._source, origin, file, metadata)
+
+    def _relative(self, path: str) -> str:
+        """The path as a folder at the root would give it."""
+        if not locations.scheme(path):
+            path = posixpath.normpath(path.replace("\\", "/"))
+        root = self._root.replace("\\", "/")
+        return unicodedata.normalize("NFC", locations.printable(path.removeprefix(f"{root}/")))
+
+    def _find(self, path: str) -> File:
+        for spelling in _spellings(path):
+            if file := self._files.stat(locations.join(self._root, spelling)):
+                return file
+        if _WINDOWS_DRIVE.match(path) and os.name != "nt":
+            raise InputError(f"{path} is on a Windows drive. Make the paths relative, and give --root.")
+        missing = locations.shown(locations.join(self._root, next(_spellings(path))))
+        raise InputError(f"{missing} does not exist. Correct the path, or give --root if paths start somewhere else.")
+
+
+def _spellings(path: str) -> Iterator[str]:
+    """Windows writes backslashes, and macOS decomposes accents in either the manifest or the file's name."""
+    slashed = path if locations.scheme(path) else path.replace("\\", "/")
+    yield slashed
+    others = (path, unicodedata.normalize("NFC", slashed), unicodedata.normalize("NFD", slashed))
+    yield from (other for other in dict.fromkeys(others) if other != slashed)

@@ -1,0 +1,73 @@
+"""Reads the fields of one record, which is a manifest's row or a sidecar."""
+
+from collections.abc import Mapping
+
+from vidann.core.errors import InputError
+from vidann.core.uploads import Metadata
+from vidann.sources.columns import Columns, plain
+from vidann.sources.limits import MAX_DESCRIPTION, MAX_NAME
+from vidann.sources.tags import read_tags
+from vidann.sources.values import NOTHING, as_text, checked_id, clean, limited, quoted
+
+Record = Mapping[str, object]
+
+_YES = {"true", "yes", "y", "t", "1", "1.0", "x", "on"}
+_NO = {"false", "no", "n", "f", "0", "0.0", "off"}
+# Whatever the whole world cannot find counts as private.
+_HIDDEN = {"private", "unlisted", "internal", "hidden", "restricted", "needs_auth", "premium_only", "subscriber_only"}
+# Under these headers, 1 or "yes" could mean either.
+_LEVEL_HEADERS = {"privacy", "privacystatus", "visibility", "availability"}
+_PUBLIC_HEADERS = {"public", "ispublic"}
+
+
+def read_id(record: Record, columns: Columns) -> str:
+    """The id, or "" if the record gives none."""
+    return checked_id(clean(_first(record, columns, "id")))
+
+
+def read_path(record: Record, columns: Columns) -> str:
+    """The path as it was written, or "" if the record gives none."""
+    path = limited(_first(record, columns, "path").strip(), "path", MAX_NAME)
+    return "" if path in NOTHING else path
+
+
+def read_metadata(record: Record, columns: Columns, tag_separator: str | None) -> Metadata:
+    return Metadata(
+        title=clean(limited(_first(record, columns, "title"), "title", MAX_NAME)),
+        description=clean(limited(_first(record, columns, "description"), "description", MAX_DESCRIPTION)),
+        tags=read_tags([record[header] for header in columns.get("tags", ())], tag_separator),
+        category=_name(record, columns, "category"),
+        group=_name(record, columns, "group"),
+        private=any(_is_private(header, record[header]) for header in columns.get("private", ())),
+    )
+
+
+def _first(record: Record, columns: Columns, field: str) -> str:
+    return as_text(record[columns[field][0]], field) if field in columns else ""
+
+
+def _name(record: Record, columns: Columns, field: str) -> str:
+    """The first that is filled in. Of a list, such as yt-dlp's categories, the first item counts."""
+    for header in columns.get(field, ()):
+        value = record[header]
+        if isinstance(value, list):
+            value = value[0] if value else None
+        elif isinstance(value, dict) and field == "group":
+            value = value.get("id", value)
+        name = clean(limited(as_text(value, field), field, MAX_NAME))
+        if name not in NOTHING:
+            return name
+    return ""
+
+
+def _is_private(header: str, value: object) -> bool:
+    text = as_text(value, "private").strip()
+    word = text.lower()
+    if text in NOTHING or word == "public":
+        return False
+    if word in _HIDDEN:
+        return True
+    if plain(header) not in _LEVEL_HEADERS and (word in _YES or word in _NO):
+        return (word in _YES) != (plain(header) in _PUBLIC_HEADERS)
+    allowed = "public or private" if plain(header) in _LEVEL_HEADERS else "true or false"
+    raise InputError(f"{header} is {quoted(value)}, which does not say whether the video is private. Write {allowed}.")

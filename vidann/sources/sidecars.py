@@ -1,0 +1,81 @@
+"""What the JSON files beside a video, and its storage's own metadata, say about it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from vidann.core.errors import InputError
+from vidann.core.uploads import Metadata
+from vidann.sources import locations
+from vidann.sources.columns import find_columns
+from vidann.sources.files import Files
+from vidann.sources.limits import MAX_RECORD
+from vidann.sources.options import SourceOptions
+from vidann.sources.records import Record, read_id, read_metadata
+from vidann.sources.renditions import stem, upload_name
+from vidann.sources.text_files import JSON, json_fault, open_text
+from vidann.sources.values import check_decoded, quoted, wrong_encoding
+
+
+class Sidecar(NamedTuple):
+    id: str = ""
+    metadata: Metadata | None = None
+    """None if nothing but an id was said, or nothing at all."""
+
+
+def sidecar_names(name: str) -> list[str]:
+    """The names that a video's sidecars may have, the most particular first."""
+    starts = dict.fromkeys((name, stem(name), upload_name(name)))
+    return [f"{start}{ending}" for start in starts for ending in (".json", ".info.json")]
+
+
+def read_sidecars(video: str, sidecars: Sequence[str], options: SourceOptions, files: Files) -> Sidecar:
+    """Each field comes from the first sidecar that fills it in, and any of them can make the video private."""
+    merged = Sidecar()
+    for location in (*sidecars, video):
+        try:
+            record = files.metadata(video) if location == video else _load(location, options, files)
+            if record:
+                merged = _merge(merged, _read(record, options))
+        except InputError as error:
+            raise InputError(f"{locations.shown(location)}: {error}") from error
+    return merged
+
+
+def _load(location: str, options: SourceOptions, files: Files) -> Record:
+    with open_text(location, files, options) as stream:
+        text = stream.read(MAX_RECORD + 1)
+    if len(text) > MAX_RECORD:
+        raise InputError(f"the sidecar is longer than the limit of {MAX_RECORD:,} characters. Shorten it.")
+    check_decoded(text, options.encoding)
+    if "\0" in text[:4]:
+        raise wrong_encoding(options.encoding)
+    try:
+        value = JSON.decode(text)
+    except (ValueError, RecursionError) as error:
+        line = f"line {error.lineno} is " if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(f"{line}{json_fault(error)}") from error
+    match value:
+        case dict():
+            return value
+        case [dict() as only]:  # As exiftool writes it.
+            return only
+    raise InputError(f'the sidecar is {quoted(value)}. Write one object, such as {{"tags": ["surfing"]}}.')
+
+
+def _read(record: Record, options: SourceOptions) -> Sidecar:
+    # A header that the user named for a manifest must not hide a sidecar's own field, least of all `private`.
+    named = find_columns(record, options.columns)
+    chosen = {field: header for field, header in options.columns.items() if field in named or not header}
+    columns = find_columns(record, {**chosen, "path": ""})
+    speaks = columns.keys() - {"id"}
+    return Sidecar(read_id(record, columns), read_metadata(record, columns, options.tag_separator) if speaks else None)
+
+
+def _merge(first: Sidecar, second: Sidecar) -> Sidecar:
+    metadata = first.metadata or second.metadata
+    if first.metadata and second.metadata:
+        filled = {name: value for name in Metadata.__slots__ if (value := getattr(first.metadata, name))}
+        metadata = replace(second.metadata, **filled)
+    return Sidecar(first.id or second.id, metadata)

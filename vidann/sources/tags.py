@@ -1,0 +1,90 @@
+"""Reads a list of tags from the forms in which exports write one."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from vidann.core.errors import InputError
+from vidann.sources.limits import MAX_TAG, MAX_TAGS
+from vidann.sources.values import NOTHING, as_text, clean, limited, quoted
+
+# The rarer a mark is inside a tag, the earlier it stands.
+SEPARATORS = ("|", ";", "\n", ",", "；", "，", "、", "،")
+# A mark separates a manifest's tags if this share of the cells with any mark have it.
+_SEPARATOR_SHARE = 0.3
+
+_ITEM = r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)\""""
+_PYTHON_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM})\s*+,?\s*+)*+\]")
+_HASHTAGS = re.compile(r"(?:#[^\s#,;|]++\s*+){2,}+")
+
+
+def choose_separator(cells: Iterable[str]) -> str | None:
+    """One separator for many cells, so that `Earth, Wind & Fire` stays whole among tags parted by `|`."""
+    marked = [cell for cell in cells if _listed(cell.strip()) is None and any(mark in cell for mark in SEPARATORS)]
+    for mark in SEPARATORS:
+        if marked and sum(mark in cell for cell in marked) >= _SEPARATOR_SHARE * len(marked):
+            return mark
+    return None
+
+
+def read_tags(values: Iterable[object], separator: str | None) -> tuple[str, ...]:
+    """Tags in the order and spelling given, each once. The items of a list are never split."""
+    tags: dict[str, None] = {}
+    for value in values:
+        items = value if isinstance(value, list) else split_tags(as_text(value, "tags"), separator)
+        if len(tags) + len(items) > MAX_TAGS:
+            raise InputError(f"there are {len(tags) + len(items):,} tags, and the limit is {MAX_TAGS:,}. Keep fewer.")
+        for item in items:
+            tag = clean(as_text(item, "tags"))
+            if len(tag) > MAX_TAG:
+                raise InputError(
+                    f"the tag {quoted(tag)} is longer than the limit of {MAX_TAG} characters. "
+                    "If it is several tags, give --tag-separator."
+                )
+            tags[tag] = None
+    tags.pop("", None)
+    return tuple(tags)
+
+
+def split_tags(cell: str, separator: str | None) -> list[object]:
+    text = limited(cell.replace("\0", "").strip(), "list of tags", MAX_TAG * MAX_TAGS)
+    if text.strip('"') in NOTHING:
+        return []
+    if (items := _listed(text)) is not None:
+        return items
+    if _HASHTAGS.fullmatch(text):
+        return list(text.split("#"))
+    separator = separator or next((mark for mark in SEPARATORS if mark in text), "|")
+    if '"' not in text:
+        return list(text.split(separator))
+    if separator == "|" or len(separator) > 1 or separator in '"\r\n':
+        # These exports put quotes round each tag, or round all of them, and escape nothing.
+        return [tag.strip().strip('"') for tag in text.split(separator)]
+    return _quoted_items(text, separator)
+
+
+def _listed(text: str) -> list[object] | None:
+    """The items of a list as JSON, Python or PostgreSQL prints one."""
+    if text.startswith("[") and text.endswith("]"):
+        with suppress(ValueError, RecursionError):
+            return list(json.loads(text))
+        if _PYTHON_LIST.fullmatch(text):
+            with suppress(ValueError):
+                return [_unescape(single or double) for single, double in re.findall(_ITEM, text)]
+    if text.startswith("{") and text.endswith("}") and text.count("{") == 1:
+        return _quoted_items(text[1:-1], ",", escape="\\")
+    return None
+
+
+def _unescape(text: str) -> str:
+    return text.encode("latin-1", "backslashreplace").decode("unicode_escape") if "\\" in text else text
+
+
+def _quoted_items(text: str, separator: str, escape: str | None = None) -> list[object]:
+    line = " ".join(text.splitlines())
+    try:
+        return list(next(csv.reader([line], delimiter=separator, escapechar=escape, skipinitialspace=True), []))
+    except (csv.Error, ValueError):
+        return list(line.split(separator))
