@@ -1,0 +1,1 @@
+"""Protocols that measure the tag models on a library, and their report."""

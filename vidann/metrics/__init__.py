@@ -1,0 +1,1 @@
+"""Measures of ranked tags, and folds."""

@@ -1,0 +1,1 @@
+"""Tag models, and the tagger that fits and serves them."""

@@ -1,0 +1,139 @@
+"""The teachers' tags and words as numbers: read once, then counted for a fit or for each fold."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from vidann.core.arrays import Arrays, Floats, Ints, nest, unnest
+from vidann.models.videos import Lesson
+from vidann.text.cooccurrence import count_pairs, group_weights
+from vidann.text.sparse import entry_rows, matrix_from_arrays, matrix_to_arrays, select, with_data
+from vidann.text.tags import tag_key
+from vidann.text.vocabulary import Vocabulary
+from vidann.text.words import Annotation
+
+WORD, TAG = 1, 2
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """Every tag and word of every teacher, however rare."""
+
+    vocabulary: Vocabulary
+    keys: NDArray[np.int32]  # (videos,) sorted
+    groups: NDArray[np.int64]
+    row_counts: NDArray[np.int32]
+    uses: csr_array  # (videos, words) WORD or TAG
+
+    @classmethod
+    def read(cls, lessons: Iterable[Lesson]) -> Self:
+        numbers: dict[str, int] = {}
+        spellings: dict[int, Counter[str]] = {WORD: Counter(), TAG: Counter()}
+        videos, words, kinds, starts = array("q"), array("i"), array("b"), array("q", [0])
+        for lesson in lessons:
+            annotation = Annotation.of(lesson.metadata)
+            for kind, spelt in ((TAG, annotation.tags), (WORD, annotation.words)):
+                words.extend([numbers.setdefault(key, len(numbers)) for key in spelt])
+                kinds.extend([kind] * len(spelt))
+                spellings[kind].update(spelt.values())
+            videos.extend((lesson.key, lesson.group, lesson.row_count))
+            starts.append(len(words))
+
+        vocabulary = Vocabulary.of(list((_commonest(spellings[WORD]) | _commonest(spellings[TAG])).values()))
+        columns = vocabulary.numbers(numbers).astype(np.int32)[np.asarray(words)]
+        offsets = np.asarray(starts, np.int32 if len(words) <= np.iinfo(np.int32).max else np.int64)
+        keys, groups, row_counts = np.asarray(videos).reshape(-1, 3).T
+        uses = csr_array((np.asarray(kinds), columns, offsets), shape=(len(keys), len(vocabulary)))
+        return cls(vocabulary, keys.astype(np.int32), groups.copy(), row_counts.astype(np.int32), uses.sorted_indices())
+
+    @property
+    def tags(self) -> csr_array:
+        return select(self.uses, self.uses.data == TAG)
+
+
+def _commonest(spellings: Counter[str]) -> dict[str, str]:
+    return {tag_key(spelling): spelling for spelling in sorted(spellings, key=lambda one: (spellings[one], one))}
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    """The vocabulary, and the counts that the models share. Counts are of groups; see `group_weights`."""
+
+    vocabulary: Vocabulary
+    min_count: int
+    keys: NDArray[np.int32]  # (videos,) sorted
+    groups: NDArray[np.int64]
+    group_shares: Floats  # (videos,) 1 / the size of the video's group
+    row_counts: NDArray[np.int32]
+    weights: csr_array  # (videos, words) negative where the word is only in the title or description
+    pairs: csr_array  # (words, words)
+    totals: NDArray[np.float64]  # (3, words) see `tally`
+    group_count: int
+    typical_tags: int
+    """The median number of tags of a video that has any."""
+
+    @classmethod
+    def count(cls, transcript: Transcript, min_count: int, hidden: Ints) -> Self:
+        teaching = np.flatnonzero(~np.isin(transcript.keys, hidden))
+        uses, groups, row_counts = (
+            transcript.uses[teaching],
+            transcript.groups[teaching],
+            transcript.row_counts[teaching],
+        )
+        weights = group_weights(uses, groups)
+        kept = np.bincount(weights.indices, weights.data**2, weights.shape[1]).round() >= max(min_count, 1)
+        weights = with_data(weights, np.where(uses.data == TAG, weights.data, -weights.data))[:, kept].sorted_indices()
+        _, group_places, group_sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        tag_counts = np.bincount(entry_rows(weights)[weights.data > 0])
+        return cls(
+            vocabulary=transcript.vocabulary.subset(kept),
+            min_count=max(min_count, 1),
+            keys=transcript.keys[teaching],
+            groups=groups,
+            group_shares=(1 / group_sizes[group_places]).astype(np.float32),
+            row_counts=row_counts,
+            weights=weights,
+            pairs=count_pairs(abs(weights)),
+            totals=np.stack([part.sum(axis=0) for part in tally(weights, row_counts)]),
+            group_count=len(group_sizes),
+            typical_tags=int(np.median(tag_counts[tag_counts > 0])) if len(tag_counts) else 1,
+        )
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            **nest("vocabulary", self.vocabulary.to_arrays()),
+            **nest("weights", matrix_to_arrays(self.weights)),
+            **nest("pairs", matrix_to_arrays(self.pairs)),
+            **{name: getattr(self, name) for name in _PLAIN_ARRAYS},
+            "numbers": np.array([self.min_count, self.group_count, self.typical_tags]),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        vocabulary = Vocabulary.from_arrays(unnest("vocabulary", arrays))
+        min_count, group_count, typical_tags = arrays["numbers"].tolist()
+        return cls(
+            vocabulary=vocabulary,
+            weights=matrix_from_arrays(unnest("weights", arrays), len(vocabulary)),
+            pairs=matrix_from_arrays(unnest("pairs", arrays), len(vocabulary)),
+            min_count=min_count,
+            group_count=group_count,
+            typical_tags=typical_tags,
+            **{name: arrays[name] for name in _PLAIN_ARRAYS},
+        )
+
+
+_PLAIN_ARRAYS = ("keys", "groups", "group_shares", "row_counts", "totals")
+USES, TAG_USES, ROWS = range(3)
+
+
+def tally(weights: csr_array, row_counts: Ints) -> list[csr_array]:
+    """What each video adds to a word's USES, to its TAG_USES, and to the ROWS of the videos that have it."""
+    shares = weights.data.astype(np.float64) ** 2
+    return [with_data(weights, shares * factor) for factor in (1, weights.data > 0, row_counts[entry_rows(weights)])]

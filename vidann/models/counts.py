@@ -1,0 +1,78 @@
+"""The corpus's counts as each query may see them: without its own share, nor that of the hidden videos."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from vidann.core.arrays import Ints
+from vidann.core.neighbours import NOBODY, LeaveOut
+from vidann.models.corpus import USES, Corpus, tally
+from vidann.text.sparse import entry_rows, find, select, summing, values_at
+
+# What is left of a single-precision count once all its shares are taken out, at most.
+_ROUNDING = 1e-3
+
+
+class Counts:
+    def __init__(self, corpus: Corpus, leave_out: LeaveOut) -> None:
+        self._corpus = corpus
+        hidden = find(corpus.keys, leave_out.hidden)
+        hidden = hidden[hidden >= 0]
+        self._hidden_weights = abs(corpus.weights[hidden])
+        gone = tally(corpus.weights[hidden], corpus.row_counts[hidden])
+        self.totals = corpus.totals - np.stack([part.sum(axis=0) for part in gone]) if len(hidden) else corpus.totals
+        """(3, words) without the hidden videos, but with every query's own share."""
+
+        # Queries that leave out the same videos have one owner, so that a large group is read once.
+        alone = np.where(leave_out.groups == NOBODY, leave_out.videos, NOBODY)
+        owners, self._owners = np.unique(np.stack([alone, leave_out.groups], 1), axis=0, return_inverse=True)
+        members = [np.setdiff1d(own, hidden) if len(hidden) else own for own in _members(corpus, owners)]
+        self._member_owners = np.repeat(np.arange(len(owners)), list(map(len, members)))
+        places = np.concatenate([np.empty(0, np.intp), *members])
+        self._own_weights = abs(corpus.weights[places])
+        by_owner = summing(self._member_owners, len(owners))
+        self._own = [by_owner @ part for part in tally(corpus.weights[places], corpus.row_counts[places])]
+
+        own_groups = (by_owner @ corpus.group_shares[places])[self._owners]
+        self.groups = np.maximum(corpus.group_count - corpus.group_shares[hidden].sum() - own_groups, 1)
+        """(queries,) the paper's N."""
+        self.all_uses = np.maximum(self.totals[USES].sum() - self._own[USES].sum(axis=1)[self._owners], 1)
+        """(queries,) the sum of N(w) over the vocabulary."""
+
+    def total(self, kind: int, queries: Ints, words: Ints) -> NDArray[np.float64]:
+        """One of the totals of `tally`, for each pair of a query and a word."""
+        left: NDArray[np.float64] = self.totals[kind][words] - values_at(self._own[kind], self._owners[queries], words)
+        return np.maximum(left, 0)
+
+    def uses(self, queries: Ints, words: Ints) -> NDArray[np.float64]:
+        """N(w), or 0 for a word that only the videos left out brought into the vocabulary."""
+        uses = self.total(USES, queries, words)
+        return np.where(uses > self._corpus.min_count - 1 + _ROUNDING, uses, 0)
+
+    def pairs(self, queries: Ints, words: Ints) -> csr_array:
+        """A row of N(w, partner) for each pair of a query and a word."""
+        width = np.int64(len(self._corpus.vocabulary))
+        own = self._own_weights
+        wanted, places = np.unique(self._owners[queries] * width + words, return_inverse=True)
+        members = entry_rows(own)
+        found = find(wanted, self._member_owners[members] * width + own.indices)
+        kept = found >= 0
+        having = csr_array((own.data[kept], (found[kept], members[kept])), shape=(len(wanted), own.shape[0]))
+        pairs = self._corpus.pairs[words] - (having @ own).sorted_indices()[places]
+        if self._hidden_weights.nnz:
+            distinct, places = np.unique(words, return_inverse=True)
+            hidden = self._hidden_weights
+            pairs = pairs - (hidden.T.tocsr()[distinct] @ hidden).sorted_indices()[places]
+        return select(pairs, pairs.data > _ROUNDING)
+
+
+def _members(corpus: Corpus, owners: Ints) -> list[Ints]:
+    """For each (video, NOBODY) or (NOBODY, group), the places in the corpus of the videos that this covers."""
+    own_places = find(corpus.keys, owners[:, 0].astype(np.int32))
+    grouped = np.flatnonzero(np.isin(corpus.groups, owners[:, 1])) if (owners[:, 1] >= 0).any() else own_places[:0]
+    grouped = grouped[np.argsort(corpus.groups[grouped], kind="stable")]
+    starts, ends = (np.searchsorted(corpus.groups[grouped], owners[:, 1], side) for side in ("left", "right"))
+    return [
+        np.array([own]) if own >= 0 else grouped[start:end]
+        for own, start, end in zip(own_places, starts, ends, strict=True)
+    ]

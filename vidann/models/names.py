@@ -1,0 +1,18 @@
+"""The tag models by name. Nothing is imported here, so that the command line can list them at no cost."""
+
+FUSED = "fused"
+
+PARTS = {
+    "transfer": "vidann.models.transfer:Transfer",
+    "transfer-visual": "vidann.models.transfer:VisualTransfer",
+    "transfer-text": "vidann.models.transfer:TextTransfer",
+    "nearest-video": "vidann.models.nearest:NearestVideo",
+    "nearest-shot": "vidann.models.nearest:NearestShot",
+    "word-centric": "vidann.models.word_centric:WordCentric",
+}
+"""Where each `TagModel` is defined. The first is used wherever a library is too small to show that another is better."""
+
+MODEL_NAMES = (FUSED, *PARTS)
+
+PAPER_COMPARISON = {"pictures": "transfer-visual", "text": "transfer-text", "both": "transfer"}
+"""The models that the paper's figure 8 and table 1 set side by side."""

@@ -1,0 +1,156 @@
+"""Held-out videos, in each situation that an upload can be in, on which models are tuned and compared."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from vidann.core.arrays import Ints
+from vidann.core.features import Rows
+from vidann.core.neighbours import Searcher
+from vidann.metrics.folds import spread_sample
+from vidann.metrics.ranking import tag_averaged_f1
+from vidann.models.batch import Batch
+from vidann.models.corpus import Corpus
+from vidann.models.videos import Teachers, Video
+from vidann.text.sparse import entry_rows, incidence, row_columns, select
+from vidann.text.tags import tag_key
+from vidann.text.words import withhold
+
+# Enough to tell a handful of parameters apart, and few enough that tuning takes seconds on a library of any size.
+MAX_QUERIES = 1000
+MAX_PER_GROUP = 25
+MAX_ROWS = 12_000
+MAX_ROWS_PER_VIDEO = 60
+# On fewer queries than this, the best parameters are an accident.
+MIN_QUERIES = 12
+# A list of five, with a soft end so that the measure does not jump when two tags change places.
+POSITION_WEIGHTS = np.array([1, 1, 1, 0.85, 0.65, 0.35, 0.15])
+
+
+class Situation(StrEnum):
+    """What is known of an upload. One that has tags may have text too."""
+
+    PICTURES = "pictures"
+    TEXT = "text"
+    TAGS = "tags"
+    PICTURES_AND_TEXT = "pictures and text"
+    PICTURES_AND_TAGS = "pictures and tags"
+
+
+def situations_of(batch: Batch) -> list[Situation]:
+    situations = []
+    for rows, tags, words in zip(
+        batch.row_counts, np.diff(batch.tags.indptr), np.diff(batch.words.indptr), strict=True
+    ):
+        if tags:
+            situations.append(Situation.PICTURES_AND_TAGS if rows else Situation.TAGS)
+        elif words:
+            situations.append(Situation.PICTURES_AND_TEXT if rows else Situation.TEXT)
+        else:
+            situations.append(Situation.PICTURES)
+    return situations
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    batch: Batch
+    answers: csr_array  # (queries, words) what was hidden
+
+    def measure(self, lists: Ints) -> float:
+        """Averaged over words, so that a rare tag counts as much as a common one."""
+        return tag_averaged_f1(lists, self.answers, POSITION_WEIGHTS)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """All that a model may learn from. Of the teachers, only those in `corpus.keys` may be used."""
+
+    teachers: Teachers
+    corpus: Corpus
+    searcher: Searcher
+    hidden: NDArray[np.int32]
+
+    @cached_property
+    def trials(self) -> dict[Situation, Trial]:
+        """One for each situation that enough of the library's videos can be put in."""
+        trials = {}
+        for situation, cases in self._cases().items():
+            batch = self._batch([video for video, _ in cases])
+            fitting = [case for case, own in zip(cases, situations_of(batch), strict=True) if own == situation]
+            if len(fitting) >= MIN_QUERIES:
+                answers = incidence([words for _, words in fitting], len(self.corpus.vocabulary))
+                unchanged = len(fitting) == len(cases)
+                trials[situation] = Trial(batch if unchanged else self._batch([video for video, _ in fitting]), answers)
+        return trials
+
+    @cached_property
+    def sample(self) -> Batch:
+        """The held-out videos, with nothing hidden."""
+        corpus = self.corpus
+        places = np.unique(entry_rows(self._answers))
+        chosen = []
+        # Videos with pictures are sampled on their own, or a library that is mostly text would leave none to tune on.
+        for pool in (places[corpus.row_counts[places] > 0], places[corpus.row_counts[places] == 0]):
+            drawn = pool[spread_sample(corpus.groups[pool], MAX_QUERIES, MAX_PER_GROUP)]
+            chosen.append(drawn[np.cumsum(np.minimum(corpus.row_counts[drawn], MAX_ROWS_PER_VIDEO)) <= MAX_ROWS])
+        keys = corpus.keys[np.concatenate(chosen)].tolist()
+        videos = {video.key: _thinned(video) for video in self.teachers.videos(sorted(keys))}
+        return self._batch([videos[key] for key in keys if key in videos])
+
+    @cached_property
+    def _answers(self) -> csr_array:
+        """Each teacher's tags. In a library that has none, its words."""
+        weights = self.corpus.weights
+        return select(weights, weights.data > 0) if (weights.data > 0).any() else weights
+
+    def _cases(self) -> dict[Situation, list[tuple[Video, Ints]]]:
+        answers = self._answers[np.searchsorted(self.corpus.keys, self.sample.leave_out.videos)]
+        answers = select(answers, self.sample.counts.uses(entry_rows(answers), answers.indices) > 0)
+        cases = [(video, row_columns(answers, place)) for place, video in enumerate(self.sample.videos)]
+        cases = [(video, words) for video, words in cases if len(words)]
+        pictured = [(video, words) for video, words in cases if len(video.rows)]
+        blind = [(replace(video, rows=Rows.none()), words) for video, words in cases[-MAX_QUERIES:]]
+        return {
+            Situation.PICTURES: [(_showing(video, text=False), words) for video, words in pictured],
+            Situation.TEXT: list(self._text_only(blind)),
+            Situation.TAGS: list(self._one_hidden(blind)),
+            Situation.PICTURES_AND_TEXT: list(self._text_only(pictured)),
+            Situation.PICTURES_AND_TAGS: list(self._one_hidden(pictured)),
+        }
+
+    def _text_only(self, cases: Sequence[tuple[Video, Ints]]) -> Iterator[tuple[Video, Ints]]:
+        if self._answers is self.corpus.weights:
+            return self._one_hidden(cases)
+        return ((_showing(video, text=True), words) for video, words in cases)
+
+    def _one_hidden(self, cases: Sequence[tuple[Video, Ints]]) -> Iterator[tuple[Video, Ints]]:
+        """A tag is left in the title, as it would be by an uploader who forgot it. A mere word has to go from there."""
+        random = np.random.default_rng(0)
+        for video, words in cases:
+            for word in random.permutation(words)[: MAX_QUERIES // len(cases)]:
+                key = self.corpus.vocabulary.key(word)
+                tags = tuple(tag for tag in video.metadata.tags if tag_key(tag) != key)
+                was_tag = tags != video.metadata.tags
+                metadata = replace(video.metadata, tags=tags) if was_tag else withhold(video.metadata, key)
+                yield replace(video, metadata=metadata), np.array([word])
+
+    def _batch(self, videos: Sequence[Video]) -> Batch:
+        return Batch(videos, self.corpus, self.searcher, self.hidden, without_groups=True)
+
+
+def _showing(video: Video, *, text: bool) -> Video:
+    untagged = replace(video.metadata, tags=())
+    return replace(video, metadata=untagged if text else replace(untagged, title="", description=""))
+
+
+def _thinned(video: Video) -> Video:
+    rows = video.rows
+    if len(rows) <= MAX_ROWS_PER_VIDEO:
+        return video
+    kept = np.linspace(0, len(rows) - 1, MAX_ROWS_PER_VIDEO).round().astype(int)
+    return replace(video, rows=Rows(rows.shots[kept], rows.spans[kept], rows.vectors[kept]))

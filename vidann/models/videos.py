@@ -1,0 +1,51 @@
+"""What the tag models are told about videos."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from vidann.core.features import Rows
+from vidann.core.uploads import Metadata
+
+
+@dataclass(frozen=True, slots=True)
+class Video:
+    key: int
+    """The catalog's number for the video, or NOBODY for one outside the library."""
+    group: int
+    metadata: Metadata
+    rows: Rows
+    """Empty for a video that is text only or blank."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """A video without its vectors."""
+
+    key: int
+    group: int
+    metadata: Metadata
+    row_count: int
+
+
+class Teachers(Protocol):
+    """The videos that the models learn from. None is private or removed."""
+
+    def lessons(self) -> Iterator[Lesson]:
+        """All of them, in the order of their keys. May be called again."""
+
+    def videos(self, keys: Sequence[int]) -> Iterator[Video]:
+        """Some of them with their vectors, in any order."""
+
+
+class ListedTeachers:
+    """Teachers held in memory."""
+
+    def __init__(self, videos: Iterable[Video]) -> None:
+        self._videos = {video.key: video for video in sorted(videos, key=lambda video: video.key)}
+
+    def lessons(self) -> Iterator[Lesson]:
+        return (Lesson(video.key, video.group, video.metadata, len(video.rows)) for video in self._videos.values())
+
+    def videos(self, keys: Sequence[int]) -> Iterator[Video]:
+        return (self._videos[key] for key in keys)

@@ -1,0 +1,1 @@
+"""Tags, words, the vocabulary and its counts."""
