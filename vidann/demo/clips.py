@@ -106,7 +106,7 @@ def make_clips(folder: Path) -> DemoClips:
 
 
 def _photo(subject: str) -> Picture:
-    data = files("vidann.demo").joinpath("photos", f"{subject}.jpg").read_bytes()
+    data = (files("vidann.demo") / "photos" / f"{subject}.jpg").read_bytes()
     return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR), np.uint8)
 
 

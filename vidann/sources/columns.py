@@ -11,18 +11,22 @@ from vidann.core.errors import InputError
 _ALIASES = {
     "id": "id videoid ytid youtubeid mediaid assetid clipid uuid identifier",
     "path": "path filepath videopath relativepath fullpath file videofile filename sourcefile s3uri",
-    "title": "title videotitle fulltitle headline name",
-    "description": "description videodescription desc summary synopsis",
+    "title": "title videotitle videotitleoriginal fulltitle headline name",
+    "description": "description videodescription videodescriptionoriginal desc summary synopsis",
     "tags": "tags videotags taglist tag keywords keyword hashtags labels label",
     "category": "category categories categoryname videocategory genre categoryid",
     "group": "group groupid channelid channel channeltitle channelname uploaderid uploader",
-    "private": "private isprivate public ispublic privacy privacystatus visibility availability",
+    "private": "private isprivate public ispublic privacy privacystatus visibility availability status",
 }
 ALIASES = {field: aliases.split() for field, aliases in _ALIASES.items()}
 FIELDS = tuple(ALIASES)
 
 # All of these fields' headers are read: the first channel that is filled in counts, and any privacy flag does.
 _READ_ALL = {"group", "private"}
+
+# YouTube's API keeps its fields in these objects, which a flattened table spells as `snippet.title`.
+NESTS = ("snippet", "status")
+_NEST = re.compile(rf"\A(?:{'|'.join(NESTS)})\.")
 
 Columns = dict[str, tuple[str, ...]]
 """The headers of each field that has any, best first."""
@@ -31,7 +35,8 @@ Columns = dict[str, tuple[str, ...]]
 @lru_cache(maxsize=4096)
 def plain(header: str) -> str:
     """A header without case, width, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+    name = _NEST.sub("", unicodedata.normalize("NFKC", header).casefold().strip())
+    return re.sub(r"[\W_]+", "", name) or name
 
 
 def find_columns(headers: Iterable[str], chosen: Mapping[str, str]) -> Columns:
@@ -53,7 +58,9 @@ def find_columns(headers: Iterable[str], chosen: Mapping[str, str]) -> Columns:
                 names = names[:1]
             found = [header for name in names for header in by_name[name]]
         if len(found) > 1 and field not in {*_READ_ALL, "tags"}:
-            raise InputError(f"both {found[0]!r} and {found[1]!r} could be the {field}. Rename one of them.")
+            raise InputError(
+                f"both {found[0]!r} and {found[1]!r} could be the {field}. Rename one, or give --column {field}=HEADER."
+            )
         if found:
             columns[field] = tuple(found)
     return columns

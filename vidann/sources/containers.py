@@ -22,12 +22,14 @@ _GENRE = ("genre", f"{_APPLE}genre", "wm/genre")
 _BOILERPLATE = re.compile(
     r"""
       (this\ video\ (was\ )?)?(created|made|encoded|recorded|produced|converted|generated|processed|captured|muxed)
-        \ (with|by|using)\b.{0,80}
+        \ (with|by|using)\ .{0,40}?
+        (\d\.\d|https?:|\.com|ffmpeg|lav[fc]|handbrake|wondershare|filmora|clipchamp|capcut|adobe|premiere|imovie|obs\b
+            |vlc|bandicam|camtasia|shotcut|kdenlive|openshot|davinci|movavi|converter|editor|recorder|encoder|maker).{0,80}
     | (lav[fc]|ffmpeg|handbrake|libebml|mkvmerge|gpac|x26[45]|virtualdub\w*|mencoder)[\ -]?(v?\d.{0,80})?
     | (untitled|unknown|default|my\ movie|new\ project|sequence|video|movie|none)(\ (project|video))?[\ _]?\d*
     | (core\ media\ video|video\ ?handler|.{0,40}\ digital\ camera\b.{0,40}|this\ video\ is\ about\ my\ movie.{0,4})
     | (img|vid|mvi|dsc[fn]?|mov|dji|gopr|pxl)[_-]?[\d_]+(\.\w{2,4})?
-    | https?://\S+ | vid:\w+ | DE=.*,\ ?Mode=.* | [\W\d_]{0,3}
+    | https?://\S+ | vid:\w+ | DE=.*,\ ?Mode=.* | \W{0,3}
     """,
     re.IGNORECASE | re.VERBOSE,
 )

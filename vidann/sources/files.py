@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO, NamedTuple, Protocol
@@ -68,8 +69,11 @@ class Files:
     def _system(self, location: str) -> FileSystem:
         scheme = locations.scheme(location)
         if scheme not in self._systems:
-            # The rest of the address may hold a password or a signed token.
-            raise InputError(f"{scheme}:// addresses cannot be read. Download the video and give its path.")
+            # Named without its password or signed query.
+            address = re.sub(r"(?<=//)[^/]*@|\?.*", "", location)
+            raise InputError(
+                f"{address}: {scheme}:// addresses cannot be read. Copy it to a folder, and give that path."
+            )
         return self._systems[scheme]
 
 

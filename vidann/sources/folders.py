@@ -1,21 +1,19 @@
 """Uploads from a folder and all that lies below it."""
 
-import math
-import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from vidann.core.errors import InputError, Unavailable, VidannError
-from vidann.core.uploads import File, Metadata, Upload
+from vidann.core.uploads import File, Upload
 from vidann.sources import locations
+from vidann.sources.families import Video, settle
 from vidann.sources.files import Entry, Files
 from vidann.sources.kinds import Kind, is_hidden_folder, kind_of
 from vidann.sources.options import SourceOptions
-from vidann.sources.renditions import is_rendition_folder, stated_height, upload_name
+from vidann.sources.renditions import upload_name
 from vidann.sources.report import SourceReport
 from vidann.sources.segments import Segments
-from vidann.sources.sidecars import Sidecar, read_sidecars, sidecar_names
+from vidann.sources.sidecars import SidecarFinder, hold_back, read_sidecars
 from vidann.sources.text_files import open_text, read_lines
 from vidann.sources.values import checked_id
 
@@ -26,13 +24,6 @@ class _Folder(NamedTuple):
     """The location with links followed."""
     prefix: str
     """The path from the source, ending in a slash unless it is empty."""
-
-
-class _Video(NamedTuple):
-    name: str
-    path: str
-    file: File
-    sidecar: Sidecar
 
 
 class FolderReader:
@@ -69,7 +60,7 @@ class FolderReader:
         for entry in entries:
             if not entry.is_folder:
                 continue
-            path = folder.prefix + name_as_id(entry.name)
+            path = folder.prefix + locations.as_id(entry.name)
             if is_hidden_folder(entry.name):
                 self._report.passed_over[Kind.HIDDEN] += 1
             elif self._options.excludes_folder(path):
@@ -91,7 +82,7 @@ class FolderReader:
         families: dict[str, list[Entry]] = {}
         sidecars: dict[str, str] = {}
         for entry, kind in zip(entries, kinds, strict=True):
-            name = name_as_id(entry.name)
+            name = locations.as_id(entry.name)
             if kind in {Kind.VIDEO, Kind.UNKNOWN}:
                 if self._segments.holds(folder.prefix + name, beside_stream=beside_stream):
                     self._report.passed_over[Kind.SEGMENT] += 1
@@ -101,7 +92,7 @@ class FolderReader:
                 sidecars[name] = entry.location
             else:
                 self._pass_over(entry, kind, folder)
-        find = _SidecarFinder(sidecars)
+        find = SidecarFinder(sidecars, families)
         for name, family in families.items():
             yield from self._family(folder, name, family, find)
         if unused := len(sidecars) - len(find.used):
@@ -117,51 +108,40 @@ class FolderReader:
             if entry.name.lower().endswith(".m3u8") and not entry.name.startswith("."):
                 try:
                     with open_text(entry.location, self._files, SourceOptions()) as text:
-                        self._segments.read_playlist(folder.prefix, map(name_as_id, read_lines(text)))
-                except (InputError, Unavailable) as error:
+                        self._segments.read_playlist(folder.prefix, map(locations.as_id, read_lines(text)))
+                except InputError as error:
+                    self._report.problem(f"{locations.shown(entry.location)}: {error}")
+                except Unavailable as error:
                     self._problem(error)
 
-    def _family(self, folder: _Folder, name: str, entries: list[Entry], find: "_SidecarFinder") -> Iterator[Upload]:
+    def _family(self, folder: _Folder, name: str, entries: list[Entry], find: SidecarFinder) -> Iterator[Upload]:
         """The files that share a name, which are taken for renditions of one upload."""
-        sidecars = {entry.name: find(name_as_id(entry.name)) for entry in entries}
-        shared = list(dict.fromkeys(location for found in sidecars.values() for location in found))
-        videos = []
-        for entry in entries:
-            path = folder.prefix + name_as_id(entry.name)
-            if not self._options.selects(path):
-                self._report.filtered += 1
-            elif file := self._file(entry):
-                try:
-                    sidecar = read_sidecars(file.location, sidecars[entry.name] or shared, self._options, self._files)
-                    videos.append(_Video(entry.name, path, file, sidecar))
-                except (InputError, Unavailable) as error:
-                    self._problem(error)
-                    hold_back(entry.location, self._report)
-        kept = _best_of_each_id(videos)
-        if len(kept) < len(videos):
-            self._report.passed_over[Kind.RENDITION] += len(videos) - len(kept)
-        folders = folder.prefix.split("/")
-        plain_folders = [part for part in folders if not is_rendition_folder(part)]
-        has_others = len(kept) > 1 or len(plain_folders) < len(folders)
-        group = f"renditions:{'/'.join(plain_folders)}{name}" if has_others else ""
-        said = [video.sidecar.metadata for video in videos if video.sidecar.metadata]
-        for video in kept:
+        found = [(entry, folder.prefix + locations.as_id(entry.name), find(entry.name)) for entry in entries]
+        selected = {path for _, path, _ in found if self._options.selects(path)}
+        self._report.filtered += sum(path not in selected for _, path, _ in found)
+        if not selected:
+            return
+        # Renditions that are not selected are read too, so that a filter changes nobody's group or privacy.
+        present = [(file, path, sidecars) for entry, path, sidecars in found if (file := self._file(entry))]
+        try:
+            videos = [
+                Video(path, file, read_sidecars(file.location, sidecars, self._options, self._files))
+                for file, path, sidecars in present
+            ]
+        except (InputError, Unavailable) as error:
+            self._problem(error)
+            for file, _, _ in present:
+                hold_back(file.location, self._report)
+            return
+        kept = settle(videos, selected, folder.prefix, name)
+        if others := sum(video.path in selected for video in videos) - len(kept):
+            self._report.passed_over[Kind.RENDITION] += others
+        for (path, file, (given_id, metadata)), group in kept:
+            origin = locations.shown(file.location)
             try:
-                yield self._upload(video, said, group)
+                yield Upload(given_id or checked_id(path), bool(given_id), self._source, origin, file, metadata, group)
             except InputError as error:
-                self._report.problem(f"{locations.shown(video.file.location)}: {error}")
-
-    def _upload(self, video: _Video, said: list[Metadata], group: str) -> Upload:
-        """`said` is what the sidecars of all its renditions say: a channel or privacy holds for each of them."""
-        metadata = video.sidecar.metadata
-        if said and (group or len(said) > 1):
-            group = next((other.group for other in said if other.group), group)
-            metadata = metadata or said[0]
-            metadata = replace(metadata, group=metadata.group or group, private=any(other.private for other in said))
-        video_id = video.sidecar.id or checked_id(video.path)
-        origin = locations.shown(video.file.location)
-        hint = "" if metadata else group
-        return Upload(video_id, bool(video.sidecar.id), self._source, origin, video.file, metadata, hint)
+                self._report.problem(f"{origin}: {error}")
 
     def _file(self, entry: Entry) -> File | None:
         """The entry's file, if it is a video."""
@@ -185,38 +165,3 @@ class FolderReader:
         self._report.problem(str(error))
         if isinstance(error, Unavailable):
             self._report.incomplete.add(self._source)
-
-
-class _SidecarFinder:
-    """Finds sidecars in a listing. Case is ignored unless a name matches exactly, as Windows and macOS ignore it."""
-
-    def __init__(self, sidecars: dict[str, str]) -> None:
-        self._exact = sidecars
-        self._caseless = {name.lower(): location for name, location in sidecars.items()}
-        self.used: set[str] = set()
-
-    def __call__(self, video: str) -> list[str]:
-        if not self._exact:
-            return []
-        matches = (self._exact.get(name) or self._caseless.get(name.lower()) for name in sidecar_names(video))
-        found = [location for location in matches if location]
-        self.used.update(found)
-        return found
-
-
-def name_as_id(name: str) -> str:
-    return name if name.isascii() else unicodedata.normalize("NFC", locations.printable(name))
-
-
-def hold_back(location: str, report: SourceReport) -> None:
-    report.held_back.add(location)
-    report.note(f"{locations.shown(location)} was held back: its sidecar cannot be read, and may make it private.")
-
-
-def _best_of_each_id(videos: list[_Video]) -> list[_Video]:
-    """Of renditions that a sidecar gives one id, the one with no size in its name, else the tallest, else the largest."""
-    if len(videos) < 2:
-        return videos
-    ranked = sorted(videos, key=lambda video: (stated_height(video.name) or math.inf, video.file.size))
-    best = {video.sidecar.id: video for video in ranked}
-    return [video for video in videos if not video.sidecar.id or best[video.sidecar.id] is video]

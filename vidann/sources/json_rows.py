@@ -8,6 +8,7 @@ from typing import TextIO
 from vidann.core.errors import InputError
 from vidann.sources.limits import MAX_JSON_ARRAY, MAX_RECORD
 from vidann.sources.options import SourceOptions
+from vidann.sources.records import flatten
 from vidann.sources.rows import Row
 from vidann.sources.text_files import JSON, json_fault, read_lines
 from vidann.sources.values import check_decoded, quoted, wrong_encoding
@@ -74,4 +75,4 @@ def _row(line: int, value: object, source: str, options: SourceOptions) -> Row:
         check_decoded(source, options.encoding)
     except InputError as error:
         return Row(line, fault=str(error))
-    return Row(line, value)
+    return Row(line, flatten(value))

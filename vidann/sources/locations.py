@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import unicodedata
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
@@ -21,8 +22,8 @@ def scheme(location: str) -> str:
 
 def source_address(source: str) -> str:
     """One absolute spelling for a source, however it was typed. A link to a file keeps its own name."""
-    if scheme(source):
-        return printable(source).rstrip("/")
+    if kind := scheme(source):
+        return f"{kind}://{printable(source[len(kind) + 3 :]).rstrip('/')}"
     if "\0" in source:
         return printable(source)
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for a name such as ~draft.mp4)
@@ -47,6 +48,11 @@ def printable(name: str) -> str:
 def _spell(found: re.Match[str]) -> str:
     code = ord(found[0])
     return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+
+
+def as_id(path: str) -> str:
+    """A relative path as an id, the same whether or not macOS has decomposed it."""
+    return path if path.isascii() else unicodedata.normalize("NFC", printable(path))
 
 
 def shown(location: str) -> str:

@@ -4,9 +4,11 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 
 from vidann.core.errors import InputError, Unavailable
 from vidann.core.uploads import File, Upload
@@ -15,7 +17,7 @@ from vidann.sources.columns import Columns, find_columns
 from vidann.sources.files import Files
 from vidann.sources.json_rows import json_rows
 from vidann.sources.options import SourceOptions
-from vidann.sources.records import read_id, read_metadata, read_path
+from vidann.sources.records import Record, read_id, read_metadata, read_path
 from vidann.sources.report import SourceReport
 from vidann.sources.rows import Row
 from vidann.sources.table_rows import table_rows
@@ -23,8 +25,8 @@ from vidann.sources.tags import choose_separator
 from vidann.sources.text_files import open_text
 from vidann.sources.values import checked_id
 
-# Rows that are read ahead, to choose the tag separator and to check the headers that the user named.
-SAMPLE_ROWS = 200
+# Rows that are read ahead to choose the tag separator.
+SAMPLE_ROWS = 1_000
 
 _MANIFEST = re.compile(r"\.(jsonl|ndjson|json|csv|tsv)(\.gz)?\Z", re.IGNORECASE)
 _WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
@@ -41,42 +43,72 @@ class ManifestReader:
         self._source, self._options, self._report, self._files = source, options, report, files
         self._name = locations.shown(source)
         self._root = locations.source_address(options.root) if options.root else locations.split(source)[0]
+        self._format = manifest_format(source)
+        self._is_table = self._format in {"csv", "tsv"}
         self._separator = options.tag_separator
         # Rows of JSON may each have other keys, but few sets of them.
         self._columns = lru_cache(maxsize=256)(self._find_columns)
 
     def uploads(self) -> Iterator[Upload]:
-        rows = self._rows()
-        sample = list(islice(rows, SAMPLE_ROWS))
-        if not sample and self._source not in self._report.incomplete:
-            self._report.note(f"{self._name} has no rows.")
         try:
-            self._study([row for row in sample if not row.fault])
+            if self._options.columns:
+                self._check_named_columns()
+            self._separator = self._separator or self._choose_separator()
+            for row in self._rows(self._note):
+                origin = f"{self._name}, line {row.line}"
+                try:
+                    if upload := self._upload(row, origin):
+                        yield upload
+                except InputError as error:
+                    self._report.problem(f"{origin}: {error}")
+                except Unavailable as error:
+                    self._stop(f"{origin}: {error}")
         except InputError as error:
             self._stop(f"{self._name}: {error}")
-            return
-        for row in chain(sample, rows):
-            origin = f"{self._name}, line {row.line}"
-            try:
-                if upload := self._upload(row, origin):
-                    yield upload
-            except InputError as error:
-                self._report.problem(f"{origin}: {error}")
-            except Unavailable as error:
-                self._stop(f"{origin}: {error}")
+        else:
+            if self._name not in self._report.columns:
+                self._note("no row could be read from it.")
+            elif "tags" not in self._report.columns[self._name]:
+                self._note("no tags were found. If it has some, name their header with --column tags=HEADER.")
 
-    def _rows(self) -> Iterator[Row]:
-        kind = manifest_format(self._source)
-        try:
-            with open_text(self._source, self._files, self._options) as text:
-                if kind in {"csv", "tsv"}:
-                    yield from table_rows(text, self._options)
-                else:
-                    yield from json_rows(text, self._options, lines=kind != "json")
-        except InputError as error:
-            self._stop(f"{self._name}: {error}")
-        except Unavailable as error:
-            self._stop(str(error))
+    def _rows(self, note: Callable[[str], None]) -> Iterator[Row]:
+        with open_text(self._source, self._files, self._options) as text:
+            if self._is_table:
+                yield from table_rows(text, self._options, note)
+            else:
+                yield from json_rows(text, self._options, lines=self._format != "json")
+
+    def _look_ahead(self) -> Iterator[tuple[Record, Columns]]:
+        """The readable rows, from the top. Faults are left for the real reading to report."""
+        with suppress(InputError):
+            for row in self._rows(note=lambda _: None):
+                with suppress(InputError):
+                    if not row.fault:
+                        yield row.record, self._columns(tuple(row.record))
+
+    def _check_named_columns(self) -> None:
+        """Before any row is taken, since a misspelt header for `private` would make every video public."""
+        missing = {field: header for field, header in self._options.columns.items() if header}
+        headers: Iterable[str] = ()
+        for record, columns in self._look_ahead():
+            headers = headers or list(record)
+            missing = {field: header for field, header in missing.items() if field not in columns}
+            if not missing or self._is_table:
+                break
+        if missing and headers:
+            named = ", ".join(f"--column {field}={header}" for field, header in missing.items())
+            raise InputError(f"no header matches {named}. Choose from: {', '.join(islice(headers, 50))}.")
+
+    def _choose_separator(self) -> str | None:
+        sample = islice(self._look_ahead(), SAMPLE_ROWS)
+        cells = (record[header] for record, columns in sample for header in columns.get("tags", ()))
+        separator = choose_separator(cell for cell in cells if isinstance(cell, str))
+        if separator:
+            self._note(f"tags were split at {separator!r}. To choose another mark, give --tag-separator.")
+        return separator
+
+    def _note(self, message: str) -> None:
+        self._report.note(f"{self._name}: {message}")
 
     def _stop(self, message: str) -> None:
         self._report.problem(message)
@@ -88,20 +120,6 @@ class ManifestReader:
         for field, found in columns.items():
             used.setdefault(field, locations.printable(", ".join(header.strip() for header in found)))
         return columns
-
-    def _study(self, sample: list[Row]) -> None:
-        if not sample:
-            return
-        matched = [(row.record, self._columns(tuple(row.record))) for row in sample]
-        for field, header in self._options.columns.items():
-            if header and not any(field in columns for _, columns in matched):
-                headers = ", ".join(islice(sample[0].record, 50))
-                raise InputError(f"--column {field}={header} matches no header. Choose from: {headers}.")
-        if self._separator is None:
-            cells = (record[header] for record, columns in matched for header in columns.get("tags", ()))
-            self._separator = choose_separator(cell for cell in cells if isinstance(cell, str))
-            if self._separator:
-                self._report.note(f"{self._name}: tags were split at {self._separator!r} (--tag-separator).")
 
     def _upload(self, row: Row, origin: str) -> Upload | None:
         if row.fault:
@@ -115,6 +133,9 @@ class ManifestReader:
             self._report.filtered += 1
             return None
         metadata = read_metadata(row.record, columns, self._separator)
+        if self._is_table and "\n" not in metadata.description and "\\n" in metadata.description:
+            # Tables that keep each row on one line spell out line breaks, which would glue an `n` to the next word.
+            metadata = replace(metadata, description=metadata.description.replace("\\n", "\n"))
         file = self._find(path) if path else None
         self._report.text_only += file is None
         return Upload(given_id or checked_id(relative), bool(given_id), self._source, origin, file, metadata)
@@ -123,8 +144,7 @@ class ManifestReader:
         """The path as a folder at the root would give it."""
         if not locations.scheme(path):
             path = posixpath.normpath(path.replace("\\", "/"))
-        root = self._root.replace("\\", "/")
-        return unicodedata.normalize("NFC", locations.printable(path.removeprefix(f"{root}/")))
+        return locations.as_id(path.removeprefix(self._root.replace("\\", "/") + "/"))
 
     def _find(self, path: str) -> File:
         for spelling in _spellings(path):

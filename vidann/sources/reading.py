@@ -6,12 +6,12 @@ from vidann.core.errors import InputError, Unavailable
 from vidann.core.uploads import File, Upload
 from vidann.sources import locations
 from vidann.sources.files import Files
-from vidann.sources.folders import FolderReader, hold_back, name_as_id
+from vidann.sources.folders import FolderReader
 from vidann.sources.kinds import VIDEO_EXTENSIONS
 from vidann.sources.manifests import ManifestReader, manifest_format
 from vidann.sources.options import SourceOptions
 from vidann.sources.report import SourceReport
-from vidann.sources.sidecars import read_sidecars, sidecar_names
+from vidann.sources.sidecars import hold_back, read_sidecars, sidecar_names
 
 
 def read_source(
@@ -33,6 +33,8 @@ def read_source(
             )
         elif not manifest_format(address):
             yield from _single_file(file, options, report, files)
+        elif file.size == 0:
+            raise InputError(f"{locations.shown(address)} is empty, as a failed export leaves it. Export it again.")
         elif video := _video_of_sidecar(address, files):
             # A shell's `*` names both, and as a manifest the sidecar would claim the video's id a second time.
             report.note(f"{locations.shown(address)} is a sidecar. It is read when {video} or its folder is named.")
@@ -45,7 +47,7 @@ def read_source(
 
 def _single_file(file: File, options: SourceOptions, report: SourceReport, files: Files) -> Iterator[Upload]:
     folder, name = locations.split(file.location)
-    if not options.selects(name_as_id(name)):
+    if not options.selects(locations.as_id(name)):
         report.filtered += 1
         return
     try:
@@ -57,7 +59,7 @@ def _single_file(file: File, options: SourceOptions, report: SourceReport, files
         hold_back(file.location, report)
         raise
     origin = locations.shown(file.location)
-    yield Upload(sidecar.id or name_as_id(name), bool(sidecar.id), file.location, origin, file, sidecar.metadata)
+    yield Upload(sidecar.id or locations.as_id(name), bool(sidecar.id), file.location, origin, file, sidecar.metadata)
 
 
 def _video_of_sidecar(address: str, files: Files) -> str:

@@ -4,20 +4,29 @@ from collections.abc import Mapping
 
 from vidann.core.errors import InputError
 from vidann.core.uploads import Metadata
-from vidann.sources.columns import Columns, plain
+from vidann.sources.columns import NESTS, Columns, plain
 from vidann.sources.limits import MAX_DESCRIPTION, MAX_NAME
 from vidann.sources.tags import read_tags
-from vidann.sources.values import NOTHING, as_text, checked_id, clean, limited, quoted
+from vidann.sources.values import NOTHING, NULL, as_text, checked_id, clean, limited, quoted
 
 Record = Mapping[str, object]
 
-_YES = {"true", "yes", "y", "t", "1", "1.0", "x", "on"}
-_NO = {"false", "no", "n", "f", "0", "0.0", "off"}
+# With the words that spreadsheets in the larger European languages write for TRUE and FALSE.
+_YES = {"true", "yes", "y", "t", "1", "1.0", "x", "on", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "истина"}
+_NO = {"false", "no", "n", "f", "0", "0.0", "off", "falsch", "faux", "falso", "ложь"}
 # Whatever the whole world cannot find counts as private.
 _HIDDEN = {"private", "unlisted", "internal", "hidden", "restricted", "needs_auth", "premium_only", "subscriber_only"}
 # Under these headers, 1 or "yes" could mean either.
 _LEVEL_HEADERS = {"privacy", "privacystatus", "visibility", "availability"}
 _PUBLIC_HEADERS = {"public", "ispublic"}
+
+
+def flatten(value: dict[str, object]) -> Record:
+    """A JSON object as a record, with the fields of its well-known nested objects beside its own."""
+    for nest in NESTS:
+        if isinstance(inner := value.get(nest), dict):
+            value = {**inner, **value, nest: None}
+    return value
 
 
 def read_id(record: Record, columns: Columns) -> str:
@@ -43,7 +52,8 @@ def read_metadata(record: Record, columns: Columns, tag_separator: str | None) -
 
 
 def _first(record: Record, columns: Columns, field: str) -> str:
-    return as_text(record[columns[field][0]], field) if field in columns else ""
+    text = as_text(record[columns[field][0]], field) if field in columns else ""
+    return "" if text in NULL else text
 
 
 def _name(record: Record, columns: Columns, field: str) -> str:
@@ -61,13 +71,16 @@ def _name(record: Record, columns: Columns, field: str) -> str:
 
 
 def _is_private(header: str, value: object) -> bool:
-    text = as_text(value, "private").strip()
+    name = plain(header)
+    if name == "status":  # Usually about something else, such as processing, so only a plain word counts.
+        return isinstance(value, str) and clean(value).lower() in _HIDDEN
+    text = clean(as_text(value, "private"))
     word = text.lower()
-    if text in NOTHING or word == "public":
+    if word in _HIDDEN or word == "public":
+        return word in _HIDDEN
+    if (not text or text in NULL) and name not in _PUBLIC_HEADERS:
         return False
-    if word in _HIDDEN:
-        return True
-    if plain(header) not in _LEVEL_HEADERS and (word in _YES or word in _NO):
-        return (word in _YES) != (plain(header) in _PUBLIC_HEADERS)
-    allowed = "public or private" if plain(header) in _LEVEL_HEADERS else "true or false"
+    if name not in _LEVEL_HEADERS and (word in _YES or word in _NO):
+        return (word in _YES) != (name in _PUBLIC_HEADERS)
+    allowed = "public or private" if name in _LEVEL_HEADERS else "true or false"
     raise InputError(f"{header} is {quoted(value)}, which does not say whether the video is private. Write {allowed}.")

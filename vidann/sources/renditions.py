@@ -2,8 +2,9 @@
 
 import re
 
+_SIZES = {"sd": 480, "hd": 720, "fhd": 1080, "2k": 1440, "4k": 2160, "uhd": 2160, "8k": 4320}
 _HEIGHT = r"(?P<lines>\d{3,4})p(?:\d{2,3})?|\d{3,4}x(?P<height>\d{3,4})"
-_LABEL = rf"{_HEIGHT}|[248]k|u?hd|fhd|sd|[hx]26[45]|hevc|av1|vp9|fragmented|(?<=\.)f\d{{2,3}}"
+_LABEL = rf"{_HEIGHT}|(?P<size>{'|'.join(_SIZES)})|[hx]26[45]|hevc|av1|vp9|fragmented|(?<=\.)f\d{{2,3}}"
 # PeerTube writes a bare height, as in NAME-720.mp4. Only after a UUID is that not a counter, as in IMG-720.mp4.
 _PEERTUBE = r"(?<=-[0-9a-f]{12}-)(?P<bare>\d{3,4})"
 _SUFFIX = re.compile(rf"(?<=.)[ ._-]{{1,3}}[(\[]?(?:{_LABEL}|{_PEERTUBE})[)\]]?\Z", re.IGNORECASE)
@@ -11,7 +12,9 @@ _FOLDER = re.compile(_HEIGHT, re.IGNORECASE)
 
 
 def stem(name: str) -> str:
-    return name.rpartition(".")[0] or name
+    """The name without its extension. `2024.01.05` has none."""
+    start, _, extension = name.rpartition(".")
+    return start if start and extension.isalnum() and not extension.isdigit() else name
 
 
 def upload_name(name: str) -> str:
@@ -34,4 +37,6 @@ def _parse(name: str) -> tuple[str, int | None]:
         base = base[: label.start()]
         if digits := label["lines"] or label["height"] or label["bare"]:
             height = int(digits)
+        elif label["size"]:
+            height = _SIZES.get(label["size"].lower())
     return base, height

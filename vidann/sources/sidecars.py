@@ -1,7 +1,8 @@
 """What the JSON files beside a video, and its storage's own metadata, say about it."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,8 +13,9 @@ from vidann.sources.columns import find_columns
 from vidann.sources.files import Files
 from vidann.sources.limits import MAX_RECORD
 from vidann.sources.options import SourceOptions
-from vidann.sources.records import Record, read_id, read_metadata
+from vidann.sources.records import Record, flatten, read_id, read_metadata
 from vidann.sources.renditions import stem, upload_name
+from vidann.sources.report import SourceReport
 from vidann.sources.text_files import JSON, json_fault, open_text
 from vidann.sources.values import check_decoded, quoted, wrong_encoding
 
@@ -28,6 +30,40 @@ def sidecar_names(name: str) -> list[str]:
     """The names that a video's sidecars may have, the most particular first."""
     starts = dict.fromkeys((name, stem(name), upload_name(name)))
     return [f"{start}{ending}" for start in starts for ending in (".json", ".info.json")]
+
+
+class SidecarFinder:
+    """Finds sidecars in one folder's listing, and remembers which it gave out."""
+
+    def __init__(self, sidecars: dict[str, str], uploads: Container[str]) -> None:
+        """`sidecars` maps each JSON file's name to its location. `uploads` holds each video's `upload_name`."""
+        self._exact, self._uploads = sidecars, uploads
+        self._caseless = {name.lower(): name for name in sidecars}
+        self.used: set[str] = set()
+
+    def __call__(self, video: str) -> list[str]:
+        names = sidecar_names(locations.as_id(video)) if self._exact else []
+        found = [self._exact[match] for name in names if (match := self._match(name))]
+        self.used.update(found)
+        return found
+
+    def _match(self, name: str) -> str | None:
+        """Case is ignored, as on Windows and macOS, unless the sidecar is spelt for another video."""
+        if name in self._exact:
+            return name
+        match = self._caseless.get(name.lower())
+        if match and (owner := _owner(match)) in self._uploads and owner != _owner(name):
+            return None
+        return match
+
+
+def _owner(sidecar: str) -> str:
+    return upload_name(re.sub(r"(?i)(\.info)?\.json\Z", "", sidecar))
+
+
+def hold_back(video: str, report: SourceReport) -> None:
+    report.held_back.add(video)
+    report.note(f"{locations.shown(video)} was held back, because a sidecar that cannot be read may make it private.")
 
 
 def read_sidecars(video: str, sidecars: Sequence[str], options: SourceOptions, files: Files) -> Sidecar:
@@ -58,9 +94,9 @@ def _load(location: str, options: SourceOptions, files: Files) -> Record:
         raise InputError(f"{line}{json_fault(error)}") from error
     match value:
         case dict():
-            return value
+            return flatten(value)
         case [dict() as only]:  # As exiftool writes it.
-            return only
+            return flatten(only)
     raise InputError(f'the sidecar is {quoted(value)}. Write one object, such as {{"tags": ["surfing"]}}.')
 
 

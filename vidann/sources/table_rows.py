@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
 
@@ -22,7 +22,7 @@ MAX_LINES_TO_HEADER = 50
 _QUOTES_ROUND_BAR = re.compile(r'(?<!")"\|"(?!")')
 
 
-def table_rows(text: TextIO, options: SourceOptions) -> Iterator[Row]:
+def table_rows(text: TextIO, options: SourceOptions, note: Callable[[str], None]) -> Iterator[Row]:
     # The module's own limit is 131,072 characters, and can only be set for the whole process.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
     lines = read_lines(text)
@@ -30,6 +30,8 @@ def table_rows(text: TextIO, options: SourceOptions) -> Iterator[Row]:
     if not any(line.strip() for line in top):
         return
     above, delimiter = _find_header(top, options)
+    if any(line.strip() for line in top[:above]):
+        note(f"the header is on line {above + 1}. What stands above it was not read.")
     rows = _cells(chain(top[above:], lines), delimiter, above)
     _, header = next(rows)
     if isinstance(header, InputError):
@@ -38,6 +40,7 @@ def table_rows(text: TextIO, options: SourceOptions) -> Iterator[Row]:
     # Programs that drop empty cells at the end of a row are common, but a privacy flag is never taken on trust.
     private = find_columns(keys, options.columns).get("private", ())
     fewest = max([min(2, len(keys)), *(keys.index(key) + 1 for key in private)])
+    padded = False
     for line, cells in rows:
         try:
             if isinstance(cells, InputError):
@@ -47,7 +50,11 @@ def table_rows(text: TextIO, options: SourceOptions) -> Iterator[Row]:
                 continue
             check_decoded(joined, options.encoding)
             if len(cells) != len(keys):
+                is_short = len(cells) < len(keys)
                 cells = _fit(cells, len(keys), fewest, delimiter)
+                if is_short and not padded:
+                    padded = True
+                    note(f"line {line} is the first with too few cells. The last columns were taken to be empty.")
             yield Row(line, dict(zip(keys, cells, strict=True)))
         except InputError as error:
             yield Row(line, fault=str(error))

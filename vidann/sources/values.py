@@ -9,14 +9,20 @@ from vidann.sources.limits import MAX_ID_BYTES
 # How databases and data frames write an empty cell.
 NOTHING = frozenset({"", "NULL", "null", "None", "NaN", "nan", "N/A", "n/a", "NA", "#N/A", "\\N", "[none]"})
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+NULL = frozenset({"NULL", "\\N"})
+"""The few of those that are nobody's title or id."""
+
+# Terminal colour codes, control characters other than tabs and line breaks, and lone surrogates.
+_NOT_TEXT = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _SPREADSHEET_DAMAGE = re.compile(r"#(NAME\?|REF!|VALUE!|N/A)|\d[.,]\d+E\+\d+")
 
 
 def clean(text: str) -> str:
-    """In NFC and trimmed, without NULs or lone surrogates."""
-    return unicodedata.normalize("NFC", _UNSTORABLE.sub("", text)).strip()
+    """In NFC and trimmed, with ordinary spaces, and with nothing that a database or a terminal would choke on."""
+    if text.isascii() and text.isprintable():
+        return text.strip()
+    return unicodedata.normalize("NFC", _NOT_TEXT.sub("", text)).replace("\xa0", " ").strip()
 
 
 def as_text(value: object, field: str) -> str:

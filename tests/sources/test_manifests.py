@@ -1,0 +1,243 @@
+import csv
+import gzip
+import io
+import json
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.sources.reading import read, write
+from vidann.core.uploads import Metadata
+from vidann.sources import limits
+from vidann.sources.report import MAX_MESSAGES
+
+ROWS = [
+    {"id": "007", "path": "clips/é.mp4", "title": 'Surf, "big"', "tags": ["surf", "Earth, Wind"], "private": True},
+    {"id": "b", "title": "Words", "group": "c1"},
+]
+LINES = "".join(f"{json.dumps(row)}\n" for row in ROWS)
+TABLE = 'id,path,title,tags,group,private\n007,clips/é.mp4,"Surf, ""big""","surf|Earth, Wind",,true\nb,,Words,,c1,\n'
+FORMS = {
+    "m.jsonl": LINES,
+    "windows.ndjson": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
+    "m.JSONL.gz": gzip.compress(LINES.encode()),
+    "lines.json": LINES,
+    "array.json": json.dumps(ROWS),
+    "pretty.json.gz": gzip.compress(json.dumps(ROWS, indent=2).encode()),
+    "wrapped.json": json.dumps({"count": 2, "videos": ROWS}),
+    "jq.jsonl": "".join(json.dumps(row, indent=2) + "\n" for row in ROWS),
+    "m.csv": TABLE,
+    "m.csv.gz": gzip.compress(TABLE.encode()),
+    "decomposed.csv": TABLE.replace("é", "e\u0301"),
+    "excel.csv": "\ufeffsep=;\r\nVideos, by id;;\r\n;;\r\nVideo ID;File Path;TITLE;Keywords;Channel;Private;\r\n"
+    '007;clips\\é.mp4;"Surf, ""big""";"surf; Earth, Wind";;WAHR;\r\n;;;;;;\r\nb;;Words;;c1;FALSCH;\r\n',
+    "unquoted.tsv": 'id\tpath\ttitle\ttags\tchannel_id\tvisibility\n007\t./clips/é.mp4\tSurf,\xa0"big"\t'
+    "['surf', 'Earth, Wind']\t\\N\tunlisted\nb\tNULL\tWords\t[]\tc1\tpublic\n",
+}
+
+
+def read_text(folder, name, content, **options):
+    return read(write(folder, {name: content}) / name, **options)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_same_uploads(tmp_path, name):
+    uploads, report = read_text(write(tmp_path, ["clips/é.mp4"]), name, FORMS[name])
+    assert report.problems == []
+    assert {id_: upload.metadata for id_, upload in uploads.items()} == {
+        "007": Metadata(title='Surf, "big"', tags=("surf", "Earth, Wind"), private=True),
+        "b": Metadata(title="Words", group="c1"),
+    }
+    assert (uploads["007"].file.size, uploads["b"].file, report.text_only) == (1, None, 1)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ('{"id": "x", "tags": [}', "not valid JSON"),
+        ('["x"]', "the row is a list"),
+        ('{"title": "x"}', "no id and no path"),
+        ('{"id": "x", "ID": "y"}', "could be the id"),
+        ('{"id": "#NAME?"}', "a spreadsheet"),
+        ('{"id": "x", "path": "gone.mp4"}', "gone.mp4 does not exist"),
+        ('{"id": "x", "path": "a\\u0000.mp4"}', "does not exist"),
+        ('{"id": "x", "path": "."}', "is a folder"),
+        ('{"id": "x", "path": "https://example.invalid/a.mp4"}', "https:// addresses cannot be read"),
+        ('{"id": "x", "tags": [["a"]]}', "not text"),
+        ('{"id": "x", "private": "maybe"}', "whether the video is private"),
+        ('{"id": "x", "private": "N/A"}', "whether the video is private"),
+        ('{"id": "x", "privacy": 1}', "whether the video is private"),
+        ('{"id": "x", "public": ""}', "whether the video is private"),
+        (json.dumps({"id": "é" * limits.MAX_ID_BYTES}), "limit"),
+        (json.dumps({"id": "x", "title": "t" * (limits.MAX_NAME + 1)}), "limit"),
+        (json.dumps({"id": "x", "tags": ["t" * (limits.MAX_TAG + 1)]}), "limit"),
+        (json.dumps({"id": "x", "tags": list(range(limits.MAX_TAGS + 1))}), "limit"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_bad_row_is_reported_by_line_and_the_rest_go_on(tmp_path, row, cause):
+    uploads, report = read_text(tmp_path, "m.jsonl", f'{{"id": "a"}}\n\n{row}\n{{"id": "b"}}\n')
+    assert list(uploads) == ["a", "b"]
+    (problem,) = report.problems
+    assert problem.startswith(f"{tmp_path / 'm.jsonl'}, line 3: ")
+    assert cause in problem
+    assert not report.incomplete
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (b"x,a, b,false", "4 cells"),
+        (b"x,title", "2 cells"),
+        (b'x,"a" b,false', "quote is out of place"),
+        (b'x,"never closed,false\ny,"t",false', "up to line 5"),
+        (b"x,caf\xe9,false", "--encoding"),
+    ],
+)
+def test_a_bad_row_of_a_table_is_never_misread(tmp_path, row, cause):
+    uploads, report = read_text(tmp_path, "m.csv", b'id,title,private\na,"two\nlines",\n' + row + b"\nb,,\n")
+    assert list(uploads) == ["a", "b"]
+    (problem,) = report.problems
+    assert "line 4: " in problem
+    assert cause in problem
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kept", "cause"),
+    [
+        ("m.csv", "", [], "is empty"),
+        ("m.csv", "code,words\n1,a\n", [], "--column id=HEADER"),
+        ("m.csv", "id,Title,title\n1,a,b\n", [], "could be the title"),
+        ("m.csv", "id\na\n".encode("utf-16"), [], "--encoding"),
+        ("m.jsonl", '{"id": "a"}'.encode("utf-16"), [], "--encoding"),
+        ("m.csv.gz", "id\na\n", [], "gzip"),
+        ("m.json", '[{"id": "a"},\n{"id": ', ["a"], "from line 2 on"),
+        ("m.json", '[{"id": "a"},', ["a"], "never closed"),
+        ("m.json", '[{"id": "a"}]\n[{"id": "b"}]', ["a"], "more JSON follows"),
+    ],
+)
+def test_a_manifest_that_cannot_be_read_to_the_end_is_incomplete(tmp_path, name, content, kept, cause):
+    uploads, report = read_text(tmp_path, name, content)
+    assert list(uploads) == kept
+    (problem,) = report.problems
+    assert name in problem
+    assert cause in problem
+    assert report.incomplete == {str(tmp_path / name)}
+
+
+def test_an_endless_row_is_refused_at_the_limit(tmp_path):
+    uploads, report = read_text(tmp_path, "m.jsonl.gz", gzip.compress(b'{"id": "a"}\n' + b"x" * 40_000_000, 1))
+    assert list(uploads) == ["a"]
+    assert "line 2 is longer than the limit" in report.problems[0]
+
+
+def test_options_describe_another_systems_export(tmp_path):
+    write(tmp_path, ["media/a.mp4"])
+    table = "Nr;Datei;Wörter;tags\n1;a.mp4;café/a,b;no\n".encode("cp1252")
+    columns = {"id": "nr", "path": "Datei", "tags": "Wörter"}
+    options = {"tag_separator": "/", "encoding": "cp1252", "root": str(tmp_path / "media")}
+    uploads, report = read_text(tmp_path, "m.csv", table, columns=columns, **options)
+    assert (uploads["1"].metadata.tags, uploads["1"].file.size) == (("café", "a,b"), 1)
+    assert report.columns == {str(tmp_path / "m.csv"): {"id": "Nr", "path": "Datei", "tags": "Wörter"}}
+
+
+def test_a_misspelt_column_takes_no_row_but_a_rare_one_is_found(tmp_path):
+    lines = "".join(f'{{"id": {n}}}\n' for n in range(1500)) + '{"id": "z", "secret": true}\n'
+    uploads, report = read_text(tmp_path, "m.jsonl", lines, columns={"private": "secrit"})
+    assert not uploads
+    assert "--column private=secrit" in report.problems[0]
+    assert read(tmp_path / "m.jsonl", columns={"private": "secret"})[0]["z"].metadata.private
+
+
+def test_rows_without_ids_go_by_their_paths_and_are_filtered_before_any_file_is_sought(tmp_path):
+    write(tmp_path, ["a/1.mp4", "a/2.mp4"])
+    table = f"id,path\n,a\\1.mp4\n,{tmp_path / 'a' / '2.mp4'}\n,b/gone.mp4\nb,\nc,\n"
+    uploads, report = read_text(tmp_path, "m.csv", table, exclude=("b",))
+    assert {id_: upload.named for id_, upload in uploads.items()} == {"a/1.mp4": False, "a/2.mp4": False, "c": True}
+    assert (report.problems, report.filtered) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (['"a"|"b, c"', '"d, e"'], [("a", "b, c"), ("d, e",)]),
+        (['"a, b"', '"c,""d, e"""'], [("a", "b"), ("c", "d, e")]),
+        (['"""a|b"""', '"""[none]"""'], [("a", "b"), ()]),
+        (['"{a,""b c""}"', "#a #b", "C#"], [("a", "b c"), ("a", "b"), ("C#",)]),
+        (["猫、犬", "a、a、"], [("猫", "犬"), ("a",)]),
+    ],
+)
+def test_one_tag_separator_serves_a_whole_table(tmp_path, cells, expected):
+    uploads, _ = read_text(tmp_path, "m.csv", "id,tags\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells)))
+    assert [upload.metadata.tags for upload in uploads.values()] == expected
+
+
+def test_tags_in_several_columns_are_joined_and_short_rows_are_mentioned(tmp_path):
+    uploads, report = read_text(tmp_path, "m.csv", "id,Tag 1,Tag 2\na,x,y\nb,z\n")
+    assert [upload.metadata.tags for upload in uploads.values()] == [("x", "y"), ("z",)]
+    assert "line 3 is the first with too few cells" in report.notes[0]
+
+
+def test_an_answer_from_youtubes_api(tmp_path):
+    item = {"id": "a", "snippet": {"tags": ["x"], "channelId": "c"}, "status": {"privacyStatus": "private"}}
+    uploads, _ = read_text(tmp_path, "m.json", json.dumps({"kind": "list", "items": [item]}, indent=1))
+    assert uploads["a"].metadata == Metadata(tags=("x",), group="c", private=True)
+
+
+def test_text_is_safe_to_store(tmp_path):
+    uploads, _ = read_text(tmp_path, "m.jsonl", json.dumps({"id": "e\u0301", "title": "\x1b[32ma\0b\ud83d"}))
+    assert uploads["\u00e9"].metadata.title == "ab"
+
+
+def test_problems_are_all_counted_but_not_all_kept(tmp_path):
+    _, report = read_text(tmp_path, "m.jsonl", "x\n" * (MAX_MESSAGES + 5))
+    assert (len(report.problems), report.problem_count) == (MAX_MESSAGES, MAX_MESSAGES + 5)
+
+
+words = st.text("ab,;|\t\n\"' é猫", max_size=12).map(str.strip)
+
+
+@given(st.lists(st.tuples(words, words), min_size=1, max_size=5), st.sampled_from(",;\t"), st.sampled_from([0, 1]))
+@settings(max_examples=300)
+def test_whatever_a_csv_writer_writes_is_read_back(tmp_path_factory, cells, delimiter, quoting):
+    table = io.StringIO()
+    rows = [("id", "title", "description"), *((number, *pair) for number, pair in enumerate(cells))]
+    csv.writer(table, delimiter=delimiter, quoting=quoting).writerows(rows)
+    uploads, _ = read_text(tmp_path_factory.getbasetemp(), "written.csv", table.getvalue())
+    assert [(upload.metadata.title, upload.metadata.description) for upload in uploads.values()] == cells
+
+
+PIECES = [*"\"'\\,;|\t\n\r\0[]{}:#", "id", "tags", "path", "null", "1e999", "\\ud800", "\\u", "é", '"id":', '"tags":']
+
+
+@given(
+    st.sampled_from([name for name in FORMS if isinstance(FORMS[name], str)]),
+    st.lists(st.tuples(st.integers(0, 300), st.sampled_from([p.encode() for p in PIECES]) | st.binary(max_size=3))),
+)
+@settings(max_examples=400)
+def test_no_damage_to_a_manifest_raises_or_gives_text_that_cannot_be_stored(tmp_path_factory, name, insertions):
+    content = bytearray(FORMS[name].encode())
+    for position, piece in insertions:
+        content[position:position] = piece
+    uploads, report = read_text(tmp_path_factory.getbasetemp(), name, bytes(content))
+    assert uploads or report.problems
+    for upload in uploads.values():
+        assert b"\0" not in "".join([upload.id, upload.metadata.title, *upload.metadata.tags]).encode()
+    assert b"\0" not in "".join(report.problems + report.notes).encode()
+
+
+@pytest.mark.parametrize("name", ["kaggle2017_CAvideos.csv", "scraper2018_JP_videos.csv", "scraper2024_AU_videos.csv"])
+def test_real_exports_load_as_they_were_saved(real_data, name):
+    path = real_data / "metadata-as-saved" / name
+    uploads, report = read(path)
+    assert (report.problems, report.text_only) == ([], 50)
+    with path.open(encoding="utf-8", newline="") as text:
+        rows = list(csv.DictReader(text))
+    assert list(uploads) == [row["video_id"] for row in rows]
+    for row, upload in zip(rows, uploads.values(), strict=True):
+        tags = {unicodedata.normalize("NFC", tag.strip('" ')) for tag in row["tags"].split("|")} - {"[none]", ""}
+        assert set(upload.metadata.tags) == tags
+        assert upload.metadata.group == (row.get("channelId") or row["channel_title"])
+        assert "\\n" not in upload.metadata.description
