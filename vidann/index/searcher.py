@@ -1,103 +1,115 @@
-"""Sharded exhaustive search."""
+"""Batch search: route queries by the root, ask the shards wherever they are, and merge their answers."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from vidann.core.arrays import Arrays, Floats
-from vidann.core.neighbours import NOBODY, LeaveOut, Neighbours
-from vidann.index.exact import ExactSearcher
+from vidann.core.arrays import Arrays, Floats, Ints
+from vidann.core.neighbours import LeaveOut, Neighbours
+from vidann.index.coding import Codes
+from vidann.index.merging import Merged
 from vidann.index.points import Points
+from vidann.index.root import Root
+from vidann.index.scan import NOWHERE
+from vidann.index.shard import Shard, bin_points, build_shard
+from vidann.index.training import sample_size, train_root
 
 Ask = Callable[[Mapping[int, Arrays]], Mapping[int, Arrays]]
+"""Takes a request for each shard that is needed, and returns the answers that came."""
+
+BLOCK_ENTRIES = 1 << 21
+"""Bounds memory: the queries in one round, times their paths and their k."""
+WIDENING = 4
+"""A query that met too few rows that it may use is searched again along this many times the paths."""
+MIN_USABLE, AMPLE_USABLE = 0.25, 16
+"""Usable rows, in multiples of what a search usually meets: with fewer it is always widened, with more never."""
+USABLE_PER_OWN = 16
+"""Between those, the usable rows wanted for each of the query's own, which push its neighbours to farther leaves."""
 
 
-@dataclass(frozen=True, slots=True)
-class Root:
-    shards: int
-    width: int
+@dataclass(slots=True)
+class _Search:
+    """One call's inputs and progress."""
 
-    def to_arrays(self) -> Arrays:
-        return {"shape": np.array([self.shards, self.width])}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Root":
-        return cls(*arrays["shape"].tolist())
-
-
-@dataclass(frozen=True, slots=True)
-class Shard:
-    arrays: Arrays
-
-    def to_arrays(self) -> Arrays:
-        return self.arrays
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Shard":
-        return cls(arrays)
-
-    def answer(self, request: Arrays) -> Arrays:
-        leave_out = LeaveOut(request["videos"], request["groups"], request["hidden"])
-        found = ExactSearcher(Points(**self.arrays)).search(request["vectors"], int(request["k"][0]), leave_out)
-        return {"distances": found.distances, "videos": found.videos, "spans": found.spans}
-
-
-def sample_size(total_points: int) -> int:
-    return min(total_points, 65536)
-
-
-def train_root(sample: Floats, total_points: int, shards: int, *, seed: int = 0) -> Root:
-    return Root(shards, sample.shape[1])
-
-
-def _arrays(points: Points) -> Arrays:
-    return {"vectors": points.vectors, "videos": points.videos, "groups": points.groups, "spans": points.spans}
-
-
-def bin_points(root: Root, points: Points) -> dict[int, Arrays]:
-    homes = points.videos % root.shards
-    return {int(shard): _arrays(points[homes == shard]) for shard in np.unique(homes)}
-
-
-def build_shard(root: Root, shard: int, bins: Iterable[Arrays]) -> Shard:
-    none = Points(
-        np.zeros((0, root.width), np.float32),
-        np.zeros(0, np.int32),
-        np.zeros(0, np.int64),
-        np.zeros((0, 2), np.float32),
-    )
-    parts = [_arrays(none), *bins]
-    return Shard({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    k: int
+    leave_out: LeaveOut
+    merged: Merged
+    asked: set[int] = field(default_factory=set)
+    silent: set[int] = field(default_factory=set)
 
 
 class ShardedSearcher:
+    """Finds neighbours in the spill tree. A query's result depends on neither its batch nor the number of shards."""
+
     def __init__(self, root: Root, ask: Ask) -> None:
         self.root = root
         self._ask = ask
 
     def search(self, vectors: Floats, k: int, leave_out: LeaveOut) -> Neighbours:
-        request: Arrays = {
-            "vectors": vectors,
-            "k": np.array([k]),
-            "videos": leave_out.videos,
-            "groups": leave_out.groups,
-            "hidden": leave_out.hidden,
+        search = _Search(k, leave_out, Merged(len(vectors), k))
+        waiting = np.arange(len(vectors) if k and self.root.points else 0)
+        most_paths, fewest_paths = self.root.paths(k)
+        usual_rows = fewest_paths * self.root.points / self.root.tree.leaves
+        widening = 1
+        while len(waiting):
+            step = max(1, BLOCK_ENTRIES // (k + min(most_paths * widening, self.root.tree.leaves)))
+            starved = []
+            for queries in np.array_split(waiting, -(-len(waiting) // step)):
+                codes = self.root.projection.code(vectors.take(queries, axis=0))
+                usable, own = self._visit(search, queries, codes, self.root.route(codes, k, widening))
+                wanted = np.clip(own * USABLE_PER_OWN, usual_rows * MIN_USABLE, usual_rows * AMPLE_USABLE)
+                short = (usable < wanted) | np.isinf(search.merged.distances[queries, -1])
+                starved.append(queries[short & np.isfinite(codes.norms)])
+            # A partial result is for the caller to retry, so more work on it would be wasted.
+            if search.silent or fewest_paths * widening >= self.root.tree.leaves:
+                break
+            waiting, widening = np.concatenate(starved), widening * WIDENING
+        places = search.merged.places
+        coverage = 1 - len(search.silent) / max(len(search.asked), 1)
+        return Neighbours(search.merged.distances, places[..., 0].copy(), places[..., 1:].view(np.float32), coverage)
+
+    def _visit(self, search: _Search, queries: Ints, codes: Codes, leaves: Ints) -> tuple[Ints, Ints]:
+        """Merges in what these leaves hold. Returns how many usable rows each query met, and how many of its own."""
+        homes = self.root.shards_of(leaves)
+        needs = np.zeros((self.root.shards + 1, len(queries)), bool)  # the last row takes NOWHERE
+        needs[homes, np.arange(len(queries))[:, None]] = True
+        callers = {int(shard): np.flatnonzero(needs[shard]) for shard in np.flatnonzero(needs[:-1].any(axis=1))}
+        requests = {
+            shard: {
+                **codes[rows].to_arrays(),
+                "leaves": np.where(homes.take(rows, axis=0) == shard, leaves.take(rows, axis=0), NOWHERE),
+                "k": np.array([search.k]),
+                "videos": search.leave_out.videos[queries[rows]],
+                "groups": search.leave_out.groups[queries[rows]],
+                "hidden": search.leave_out.hidden,
+            }
+            for shard, rows in callers.items()
         }
-        answers = list(self._ask(dict.fromkeys(range(self.root.shards), request)).values())
-        n = len(vectors)
-        distances = np.hstack([np.full((n, k), np.inf, np.float32), *(a["distances"] for a in answers)])
-        videos = np.hstack([np.full((n, k), NOBODY, np.int32), *(a["videos"] for a in answers)])
-        spans = np.hstack([np.zeros((n, k, 2), np.float32), *(a["spans"] for a in answers)])
-        best = np.arange(n)[:, None], np.lexsort((spans[..., 0], videos, distances))[:, :k]
-        return Neighbours(distances[best], videos[best], spans[best], len(answers) / self.root.shards)
+        answers = self._ask(requests) if requests else {}
+        search.asked |= requests.keys()
+        search.silent |= requests.keys() - answers.keys()
+        visible, own = np.zeros((2, len(queries)), np.int64)
+        for shard in requests.keys() & answers.keys():
+            rows, answer = callers[shard], answers[shard]
+            search.merged.add(queries[rows], answer)
+            visible[rows] += answer["visible"]
+            own[rows] += answer["own"]
+        return visible - own, own
 
 
 def local_searcher(root: Root, shards: Sequence[Shard]) -> ShardedSearcher:
+    """Searches shards that this process holds, given in the order of their numbers."""
     return ShardedSearcher(root, lambda requests: {n: shards[n].answer(request) for n, request in requests.items()})
 
 
-def build_searcher(points: Points, shards: int = 1) -> ShardedSearcher:
-    root = train_root(points.vectors, len(points), shards)
+def build_shards(points: Points, shards: int = 1) -> tuple[Root, list[Shard]]:
+    """Every step of a rebuild, in memory."""
+    sample = points[np.random.default_rng(0).choice(len(points), sample_size(len(points)), replace=False)]
+    root = train_root(sample.vectors, len(points), shards, groups=sample.groups)
     bins = bin_points(root, points)
-    return local_searcher(root, [build_shard(root, n, [bins[n]] if n in bins else []) for n in range(shards)])
+    return root, [build_shard(root, shard, [bins.pop(shard)] if shard in bins else []) for shard in range(shards)]
+
+
+def build_searcher(points: Points, shards: int = 1) -> ShardedSearcher:
+    return local_searcher(*build_shards(points, shards))
