@@ -125,6 +125,11 @@ def unavailable(location: str, error: OSError) -> Unavailable:
 def _status(location: str) -> os.stat_result | None:
     try:
         return os.stat(locations.to_path(location))  # noqa: PTH116 (Path is slow for millions)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{locations.shown(location)} cannot be spelt in this system's encoding for file names. "
+            "Correct the name, or set PYTHONUTF8=1."
+        ) from error
     except ValueError:  # A NUL, which no file's name holds.
         return None
     except OSError as error:

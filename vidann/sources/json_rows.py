@@ -16,7 +16,7 @@ from vidann.sources.values import check_decoded, quoted, wrong_encoding
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 # An array, bare or as the first list in an object such as {"count": 2, "videos": [...]}.
 _ARRAY_START = re.compile(r'\s*(?:\{[^\[]{0,2000}?"(?:videos|items|entries|data|rows|results|records)"\s*:\s*)?\[')
-_OBJECT_OVER_LINES = re.compile(r"\s*\{[ \t]*\n")
+_MORE_VALUES = re.compile(r"[\]}]\s*[\[{]")
 _PEEK = 4096
 
 
@@ -29,7 +29,8 @@ def json_rows(text: TextIO, options: SourceOptions, *, lines: bool) -> Iterator[
     array = _ARRAY_START.match(head)
     if array and (not lines or head.lstrip().startswith("[")):
         return _document(text, options, array.end(), in_array=True)
-    if _OBJECT_OVER_LINES.match(head) or not (lines or "}\n" in head or "\n" not in head):
+    first, line_break, _ = head.lstrip().partition("\n")
+    if first.strip() == "{" or (not lines and line_break and not first.rstrip(", ").endswith("}")):
         return _document(text, options, 0, in_array=False)
     return _lines(text, options)
 
@@ -53,7 +54,7 @@ def _document(text: TextIO, options: SourceOptions, position: int, *, in_array: 
     while (gap := _BETWEEN_VALUES.match(whole, position)) and (start := gap.end()) < len(whole):
         line, counted = line + whole.count("\n", counted, start), start
         if in_array and whole[start] == "]":
-            if whole[start + 1 :].lstrip().startswith(("[", "{")):
+            if _MORE_VALUES.search(whole, start):
                 raise InputError(f"more JSON follows the array that ends on line {line}. Join them into one array.")
             return
         try:

@@ -5,12 +5,13 @@ import posixpath
 import re
 import unicodedata
 from pathlib import Path
-from urllib.parse import quote, unquote_to_bytes
+from urllib.parse import quote, unquote
 
 # A local path that is not valid Unicode is percent-encoded behind this, so that it can be stored and opened again.
 ESCAPED = "escaped:"
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+_RAW_BYTES = re.compile("[\udc80-\udcff]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -33,21 +34,18 @@ def source_address(source: str) -> str:
 
 
 def from_path(path: str) -> str:
-    return ESCAPED + quote(os.fsencode(path)) if _SURROGATE.search(path) else path
+    return ESCAPED + quote(path, errors="surrogatepass") if _SURROGATE.search(path) else path
 
 
 def to_path(location: str) -> str:
-    return os.fsdecode(unquote_to_bytes(location[len(ESCAPED) :])) if location.startswith(ESCAPED) else location
+    return unquote(location[len(ESCAPED) :], errors="surrogatepass") if location.startswith(ESCAPED) else location
 
 
 def printable(name: str) -> str:
     """Spell out what is not text (`caf\\xe9.mp4`), which keeps different names different."""
-    return _SURROGATE.sub(_spell, name).replace("\0", r"\x00")
-
-
-def _spell(found: re.Match[str]) -> str:
-    code = ord(found[0])
-    return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+    # Decoded once more, so that a UTF-8 name gives the same id under an ASCII locale.
+    name = _RAW_BYTES.sub(lambda run: run[0].encode(errors="surrogateescape").decode(errors="backslashreplace"), name)
+    return name.encode(errors="backslashreplace").decode().replace("\0", r"\x00")
 
 
 def as_id(path: str) -> str:
