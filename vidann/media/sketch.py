@@ -1,4 +1,4 @@
-"""A tiny copy of each frame, for finding shots. Picking pixels from the decoder's planes is far quicker than scaling."""
+"""A tiny copy of each frame, for finding shots. Picking pixels from the decoder's planes is quicker than scaling."""
 
 from functools import lru_cache
 
@@ -25,17 +25,20 @@ class Sketcher:
         self._reformatter = VideoReformatter()
 
     def sketch(self, frame: av.VideoFrame) -> Floats:
-        """(3, ROWS, COLUMNS): Y, U and V on the 8-bit scale."""
+        """(4, ROWS, COLUMNS): Y, U, V and the detail within each cell, on the 8-bit scale."""
         bits = _PLANAR_BITS.get(frame.format.name)
         if bits is None:
             width, height, bits = COLUMNS * _PICKS[0], ROWS * _PICKS[0], 8
             frame = self._reformatter.reformat(frame, width, height, "yuv444p", dst_colorspace="ITU601", threads=1)
-        sketch = np.empty((3, ROWS * COLUMNS), np.float32)
-        for channel, plane, picks in zip(sketch, frame.planes, _PICKS, strict=True):
+        sketch = np.empty((4, ROWS * COLUMNS), np.float32)
+        for channel, (plane, picks) in enumerate(zip(frame.planes, _PICKS, strict=True)):
             pixels = np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16)
             places, weights = _grid(plane.width, plane.height, plane.line_size // pixels.itemsize, picks, bits)
-            np.dot(weights, pixels.take(places), out=channel)
-        return sketch.reshape(3, ROWS, COLUMNS)
+            picked = pixels.take(places).astype(np.float32)
+            np.dot(weights, picked, out=sketch[channel])
+            if channel == 0:
+                np.dot(weights[1:], np.abs(picked[1:] - picked[:-1]), out=sketch[3])
+        return sketch.reshape(4, ROWS, COLUMNS)
 
 
 @lru_cache(maxsize=16)
