@@ -21,7 +21,7 @@ _GABOR_WAVELENGTHS = (3.0, 6.0, 12.0)
 _GABOR_ORIENTATIONS = 4
 _GABOR_EDGES = np.array([1.0, 3.0, 8.0], np.float32)  # of magnitude, in grey levels: flat, faint, clear, strong
 # The root mean square distance between frames of unrelated web videos, for HSV, LAB, Haar and Gabor.
-TYPICAL_DISTANCES = (1.0, 1.0, 10.0, 1.0)
+_TYPICAL_DISTANCES = (1.21, 1.15, 6.76, 1.23)
 
 
 class Jec:
@@ -42,7 +42,7 @@ def load(threads: int, *, frames_per_row: int, width: int, seed: int) -> Jec:
 
 
 def describe(frame: NDArray[np.uint8]) -> Floats:
-    scaled = [block / distance for block, distance in zip(blocks(frame), TYPICAL_DISTANCES, strict=True)]
+    scaled = [block / distance for block, distance in zip(blocks(frame), _TYPICAL_DISTANCES, strict=True)]
     return np.concatenate(scaled, dtype=np.float32)
 
 
