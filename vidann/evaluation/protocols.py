@@ -23,7 +23,7 @@ from vidann.models.videos import Teachers, Video
 from vidann.text.sparse import find, row_columns, select
 from vidann.text.words import withhold
 
-# The standard error of P@1 is then about 0.01, and the scores of all the models fit in a few hundred megabytes.
+# The standard error of P@1 is then about 0.01.
 MAX_VIDEOS = 2000
 # A video is a query for each of its words, up to this many, so that one with a hundred tags does not outweigh the rest.
 MAX_WORDS_HELD_OUT = 20
@@ -72,6 +72,7 @@ def evaluate(
                 run.add(Batch(videos, tagger.corpus, searcher, unseen), models)
             done += len(keys)
             on_progress(done, len(sample))
+        hidden.end_fold()
 
     if not held_out.asked:
         raise LibraryError(
@@ -135,6 +136,8 @@ class _TagsHiddenRun:
         self.truth = select(tags, self._ranked[tags.indices])
         self.places: list[int] = []
         self._scores: dict[str, list[csr_array]] = defaultdict(list)
+        self._folds: dict[str, list[TagsHidden]] = defaultdict(list)
+        self._fold_sizes: list[int] = []
 
     def add(self, whole: Batch, models: Mapping[str, Scorer]) -> None:
         numbers = self._transcript.vocabulary.numbers_of(whole.corpus.vocabulary).astype(np.int32)
@@ -147,9 +150,16 @@ class _TagsHiddenRun:
                 )
                 self._scores[name].append(select(scores, self._ranked[scores.indices]))
 
+    def end_fold(self) -> None:
+        """Each fold is measured on its own, because scores from two taggers do not belong in one ranking."""
+        if places := self.places[sum(self._fold_sizes) :]:
+            self._fold_sizes.append(len(places))
+            for name, scores in self._scores.items():
+                self._folds[name].append(TagsHidden.of(vstack(scores, format="csr"), self.truth[places]))
+            self._scores.clear()
+
     def results(self) -> dict[str, TagsHidden]:
-        truth = self.truth[self.places]
-        return {name: TagsHidden.of(vstack(scores, format="csr"), truth) for name, scores in self._scores.items()}
+        return {name: TagsHidden.mean(folds, self._fold_sizes) for name, folds in self._folds.items()}
 
     def _queries(self, videos: Sequence[Video]) -> Iterator[Video]:
         for video in videos:

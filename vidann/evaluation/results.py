@@ -1,7 +1,7 @@
 """What an evaluation found."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -71,6 +71,10 @@ class TagsHidden:
             global_average_precision(scores, truth),
             tag_averaged_f1(lists, truth),
         )
+
+    @classmethod
+    def mean(cls, folds: Sequence[Self], videos: Sequence[int]) -> Self:
+        return cls(*np.average([astuple(fold) for fold in folds], axis=0, weights=videos).tolist())
 
     def figures(self) -> dict[str, float]:
         return asdict(self)

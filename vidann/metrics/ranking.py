@@ -52,10 +52,13 @@ def precision_at(lists: Ints, truth: csr_array, length: int) -> float:
     return float(hits_in(lists[:, :length], truth).sum() / (len(lists) * length))
 
 
-def tag_averaged_f1(lists: Ints, truth: csr_array, position_weights: NDArray[np.float64] | None = None) -> float:
+def tag_averaged_f1(
+    lists: Ints, truth: csr_array, position_weights: NDArray[np.float64] | None = None, pseudo_count: float = 0
+) -> float:
     """The F1 of precision and recall, each averaged over the tags that are true of some video.
 
     A tag that is never listed has a precision of 0. With weights, a place in a list counts for only that much.
+    A pseudo-count is added to both denominators, so that one lucky hit on a tag of one video is no perfect score.
     """
     width = truth.shape[1]
     weights = np.broadcast_to(1.0 if position_weights is None else position_weights[: lists.shape[1]], lists.shape)
@@ -63,10 +66,10 @@ def tag_averaged_f1(lists: Ints, truth: csr_array, position_weights: NDArray[np.
     if not hits.any():
         return 0.0
     right = np.bincount(lists[hits], weights[hits], width)
-    listed = np.bincount(lists[filled], weights[filled], width)
+    listed = np.bincount(lists[filled], weights[filled], width) + pseudo_count
     true = np.bincount(truth.indices, minlength=width)
     found = right > 0
-    precision, recall = (right[found] / listed[found]).sum(), (right[found] / true[found]).sum()
+    precision, recall = (right[found] / listed[found]).sum(), (right[found] / (true[found] + pseudo_count)).sum()
     return float(2 * precision * recall / (precision + recall) / np.count_nonzero(true))
 
 

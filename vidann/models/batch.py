@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -92,7 +93,7 @@ class Batch:
                 np.full(shape, np.inf, np.float32), np.full(shape, NOBODY, np.int32), np.zeros((*shape, 2), np.float32)
             )
         found = self.searcher.search(
-            np.concatenate([self.videos[place].rows.vectors for place in np.flatnonzero(sizes)]),
+            np.concatenate([video.rows.vectors for video in compress(self.videos, sizes)]),
             NEIGHBOURS,
             LeaveOut(np.repeat(self.leave_out.videos, sizes), np.repeat(self.leave_out.groups, sizes), self.hidden),
         )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from vidann.core.arrays import Ints
+from vidann.core.arrays import Floats, Ints
 from vidann.metrics.ranking import best_places
 from vidann.models.batch import Batch
 from vidann.models.corpus import ROWS, TAG_USES, USES
@@ -37,6 +37,13 @@ class Candidates:
         """(cues, places)"""
         cues = self.batch.shared(find_cues)
         return self._placed(cues.ratios, cues.queries)
+
+    @cached_property
+    def cue_partner_uses(self) -> Floats:
+        """N(w_h) for each entry of `cue_ratios`."""
+        queries = self.batch.shared(find_cues).queries[entry_rows(self.cue_ratios)]
+        uses = self.priors[queries, self.cue_ratios.indices] * self.batch.counts.all_uses[queries]
+        return np.asarray(uses, np.float32)
 
     @cached_property
     def video_words(self) -> csr_array:
@@ -104,7 +111,7 @@ def find_candidates(batch: Batch, pictures: bool, words: bool) -> Candidates:
 def commonest_words(batch: Batch, count: int) -> Ints:
     """Commonest first, by their use as tags."""
     totals = batch.counts.totals
-    return best_places(np.maximum(totals[TAG_USES], MIN_TAG_SHARE * totals[USES])[None], count)[0]
+    return best_places(np.maximum(totals[TAG_USES], MIN_TAG_SHARE * totals[USES])[None], count).ravel()
 
 
 def _tag_shares(tag_uses: Doubles, uses: Doubles) -> NDArray[np.float64]:
@@ -119,7 +126,7 @@ def _proposed_by_pictures(batch: Batch) -> csr_array:
 
 def _proposed_by_words(batch: Batch) -> csr_array:
     cues = batch.shared(find_cues)
-    # p(w_h | w_q), but for a factor that is the same for all: it finds the likely words, where the ratio finds the rare.
+    # In proportion to p(w_h | w_q), which finds the likely words where the ratio would find the rare ones.
     chances = with_data(cues.ratios, cues.ratios.data * batch.counts.totals[USES][cues.ratios.indices])
     return _best(batch, summing(cues.queries, len(batch)) @ chances)
 

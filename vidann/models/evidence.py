@@ -1,8 +1,10 @@
 """Why a word was suggested: which seconds, which tagged videos, which of the video's own words."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from vidann.core.arrays import Floats, Ints
@@ -90,7 +92,7 @@ def _one_of_each_group(pairs: Ints, videos: Ints, groups: Ints) -> list[int]:
     return list(firsts.values())
 
 
-def _seconds(spans: Floats, support: Doubles) -> tuple[tuple[float, float], ...]:
+def _seconds(spans: Floats, support: NDArray[Any]) -> tuple[tuple[float, float], ...]:
     """The strongest stretches of touching rows, in time order."""
     stretches: list[list[float]] = []
     for row in np.flatnonzero(support >= _MIN_ROW_SUPPORT * support.max()):

@@ -72,10 +72,10 @@ def find_lookalikes(batch: Batch) -> Lookalikes:
     places = find(corpus.keys, neighbours.videos)
     rows, ranks = np.nonzero(places >= 0)
     queries = np.repeat(np.arange(len(batch)), batch.row_counts)[rows]
-    distinct, videos = np.unique(places[rows, ranks], return_inverse=True)
+    distinct, inverse = np.unique(places[rows, ranks], return_inverse=True)
     group_order = np.argsort(np.argsort(corpus.groups[distinct], kind="stable"))
-    order = np.argsort(queries * len(distinct) + group_order[videos], kind="stable")
-    rows, ranks, queries, videos = rows[order], ranks[order], queries[order], distinct[videos[order]]
+    order = np.argsort(queries * len(distinct) + group_order[inverse], kind="stable")
+    rows, ranks, queries, videos = rows[order], ranks[order], queries[order], distinct[inverse[order]]
     opens_pair = _changes(queries) | _changes(videos)
     pair_queries, pair_videos = queries[opens_pair], videos[opens_pair]
     return Lookalikes(

@@ -10,7 +10,7 @@ PARTS = {
     "nearest-shot": "vidann.models.nearest:NearestShot",
     "word-centric": "vidann.models.word_centric:WordCentric",
 }
-"""Where each `TagModel` is defined. The first is used wherever a library is too small to show that another is better."""
+"""Where each `TagModel` is defined. The first is the default until held-out videos show that another is better."""
 
 MODEL_NAMES = (FUSED, *PARTS)
 

@@ -14,7 +14,7 @@ from vidann.core.suggestions import Evidence
 from vidann.metrics.ranking import NO_TAG, best_places
 from vidann.models.batch import Batch
 from vidann.models.candidates import Candidates, find_candidates
-from vidann.models.cues import find_cues, log_lifts
+from vidann.models.cues import Smoothing, find_cues
 from vidann.models.evidence import picture_evidence, word_evidence
 from vidann.models.lookalikes import Doubles, Kernel, find_lookalikes
 from vidann.models.trials import POSITION_WEIGHTS, Situation, Training, Trial
@@ -22,14 +22,15 @@ from vidann.models.tuning import Knob, Setting, defaults, tune
 from vidann.text.sparse import entry_rows, summing, with_data
 
 KNOBS = {
+    "pseudo_count": Knob(2, (0, 2, 8, 32)),
+    "background": Knob(0.5, (0.03, 0.15, 0.5, 0.85, 0.97)),
+    "word_damping": Knob(0.5, (0, 0.25, 0.5, 0.75, 1)),
     # 2 sigma², as a share of the usual gap in squared distance from a row's nearest neighbour to its last.
     "width": Knob(0.25, (0.03, 0.06, 0.125, 0.25, 0.5, 1, 2)),
     # How far the log of the kernel at the usual last neighbour lies above the log of epsilon.
     "margin": Knob(8, (-2, 0, 2, 4, 8, 16, 64)),
     "row_damping": Knob(0.5, (0, 0.5, 0.75, 1)),
-    "smoothing": Knob(0.5, (0.03, 0.15, 0.5, 0.85, 0.97)),
-    "word_damping": Knob(0.5, (0, 0.25, 0.5, 0.75, 1)),
-    "rarity": Knob(0.25, (0, 0.25, 0.5, 0.75, 1)),
+    "rarity": Knob(0.25, (0, 0.125, 0.25, 0.375, 0.5, 0.75, 1)),
 }
 _SHARPNESSES = 2.0 ** np.arange(-5, 1.1, 0.5)
 # Far below any threshold, and clear of the numbers that floating point handles slowly.
@@ -41,9 +42,7 @@ class PaperModel:
     """With no damping, no rarity and a sharpness of 1, the paper's equations as printed, smoothed."""
 
     kernel: Kernel
-    smoothing: float
-    word_damping: float
-    """The product over a query's n words is raised to the power n ** -word_damping."""
+    smoothing: Smoothing
     rarity: float
     """A word's likelihood is divided by its prior to this power."""
     sharpness: float = 1.0
@@ -52,7 +51,7 @@ class PaperModel:
     sees_pictures: ClassVar[bool] = True
     sees_words: ClassVar[bool] = True
     tuned: ClassVar[tuple[str, ...]] = tuple(KNOBS)
-    """The knobs that are turned. The rest are set to 0 where that switches them off."""
+    """The knobs that are turned. Row damping and rarity are off unless they are named here."""
 
     def picture_term(self, candidates: Candidates) -> Doubles:
         """(queries, places) log p(w_h, pictures), but for a constant of each query. It depends on `kernel` alone."""
@@ -83,33 +82,20 @@ class PaperModel:
 
     @classmethod
     def fit(cls, training: Training) -> Self:
-        gap, reach = training.sample.shared(_distance_scale) if cls.sees_pictures else (1.0, 0.0)
-
-        def model(setting: Setting) -> Self:
-            values = defaults(KNOBS) | {"row_damping": 0.0, "rarity": 0.0} | setting
-            two_variances = gap * values["width"]
-            kernel = Kernel(
-                (two_variances / 2) ** 0.5, -reach / two_variances - values["margin"], values["row_damping"]
-            )
-            return cls(kernel, values["smoothing"], values["word_damping"], values["rarity"])
-
+        scale = training.sample.shared(_distance_scale) if cls.sees_pictures else (1.0, 0.0)
         knobs, trials = {name: KNOBS[name] for name in cls.tuned}, cls._trials(training)
+        untuned = cls._set(defaults(knobs), *scale)
         if not trials:
-            return model(defaults(knobs))
-        measures = [model(defaults(knobs))._measure_on(trial) for trial in trials]
-        best = model(tune(knobs, lambda setting: sum(measure(model(setting)) for measure in measures)))
+            return untuned
+        measures = [untuned._measure_on(trial) for trial in trials]
+        best = cls._set(tune(knobs, lambda setting: sum(one(cls._set(setting, *scale)) for one in measures)), *scale)
         fits = sum(best._fit_by_sharpness(trial) for trial in trials)
         return replace(best, sharpness=float(_SHARPNESSES[np.argmax(fits)]))
 
     def summary(self) -> dict[str, Any]:
-        pictures = {
-            "sigma": self.kernel.sigma,
-            "log_epsilon": self.kernel.log_epsilon,
-            "row_damping": self.kernel.damping,
-        }
-        words = {"smoothing": self.smoothing, "word_damping": self.word_damping}
-        seen = (pictures if self.sees_pictures else {}) | (words if self.sees_words else {})
-        return seen | {"rarity": self.rarity, "sharpness": self.sharpness}
+        pictures = {"kernel": asdict(self.kernel)} if self.sees_pictures else {}
+        words = {"smoothing": asdict(self.smoothing)} if self.sees_words else {}
+        return {**pictures, **words, "rarity": self.rarity, "sharpness": self.sharpness}
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {"parameters": pack_json(asdict(self))}
@@ -117,21 +103,37 @@ class PaperModel:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         parameters = unpack_json(arrays["parameters"])
-        return cls(**parameters | {"kernel": Kernel(**parameters["kernel"])})
+        return cls(
+            **parameters | {"kernel": Kernel(**parameters["kernel"]), "smoothing": Smoothing(**parameters["smoothing"])}
+        )
+
+    @classmethod
+    def _set(cls, setting: Setting, gap: float, reach: float) -> Self:
+        knobs = defaults(KNOBS) | {"row_damping": 0.0, "rarity": 0.0} | setting
+        two_variances = gap * knobs["width"]
+        kernel = Kernel((two_variances / 2) ** 0.5, -reach / two_variances - knobs["margin"], knobs["row_damping"])
+        return cls(
+            kernel, Smoothing(knobs["background"], knobs["pseudo_count"], knobs["word_damping"]), knobs["rarity"]
+        )
 
     def _candidates(self, batch: Batch) -> Candidates:
         return batch.shared(find_candidates, self.sees_pictures, self.sees_words)
 
-    def _log_likelihoods(
-        self, candidates: Candidates, picture_term: Doubles | None = None, word_term: Doubles | None = None
-    ) -> Doubles:
-        total = candidates.log_tag_shares - self.rarity * candidates.log_priors
-        total += self.picture_term(candidates) if picture_term is None else picture_term
-        if self.sees_words:
-            cue_counts = np.bincount(candidates.batch.shared(find_cues).queries, minlength=len(total))
-            powers = np.maximum(cue_counts, 1.0) ** -self.word_damping
-            total += powers[:, None] * (_word_term(candidates, self.smoothing) if word_term is None else word_term)
-        return total
+    def _word_term(self, candidates: Candidates) -> Doubles | float:
+        """The log of the product of p(w_q | w_h) over the query's words, but for a constant of each query."""
+        if not self.sees_words:
+            return 0.0
+        ratios, queries = candidates.cue_ratios, candidates.batch.shared(find_cues).queries
+        powers = np.bincount(queries)[queries].astype(np.float32) ** -self.smoothing.damping
+        lifts = with_data(ratios, self.smoothing.log_lifts(ratios.data, candidates.cue_partner_uses))
+        term: Doubles = (summing(queries, len(candidates.batch), powers) @ lifts).toarray()
+        return term
+
+    def _word_weights(self, candidates: Candidates) -> Doubles:
+        return candidates.log_tag_shares - self.rarity * candidates.log_priors
+
+    def _log_likelihoods(self, candidates: Candidates) -> Doubles:
+        return self.picture_term(candidates) + self._word_term(candidates) + self._word_weights(candidates)
 
     @classmethod
     def _trials(cls, training: Training) -> list[Trial]:
@@ -143,14 +145,14 @@ class PaperModel:
         found = ([training.trials[one] for one in choice if one in training.trials] for choice in choices)
         return next(filter(None, found), [])
 
-    def _measure_on(self, trial: Trial) -> Callable[[Self], float]:
+    def _measure_on(self, trial: Trial) -> Callable[["PaperModel"], float]:
         """One knob is turned at a time, so the terms that it does not touch are kept."""
         candidates = self._candidates(trial.batch)
         picture_term = lru_cache(8)(lambda kernel: replace(self, kernel=kernel).picture_term(candidates))
-        word_term = lru_cache(8)(lambda smoothing: _word_term(candidates, smoothing) if self.sees_words else None)
+        word_term = lru_cache(8)(lambda smoothing: replace(self, smoothing=smoothing)._word_term(candidates))
 
-        def measure(model: Self) -> float:
-            table = model._log_likelihoods(candidates, picture_term(model.kernel), word_term(model.smoothing))
+        def measure(model: PaperModel) -> float:
+            table = picture_term(model.kernel) + word_term(model.smoothing) + model._word_weights(candidates)
             lists = np.take_along_axis(candidates.words, best_places(table, len(POSITION_WEIGHTS)), axis=1)
             return trial.measure(np.where(lists < trial.answers.shape[1], lists, NO_TAG))
 
@@ -163,15 +165,7 @@ class PaperModel:
         places = candidates.places_of(queries, trial.answers.indices)
         table = self._log_likelihoods(candidates)
         queries, places = queries[places >= 0], places[places >= 0]
-        return np.array([_normalised(one * table)[queries, places].sum() for one in _SHARPNESSES]) / trial.answers.nnz
-
-
-def _word_term(candidates: Candidates, smoothing: float) -> Doubles:
-    """The log of the product of p(w_q | w_h) over the query's words, but for a constant of each query."""
-    ratios = candidates.cue_ratios
-    by_query = summing(candidates.batch.shared(find_cues).queries, len(candidates.batch))
-    term: Doubles = (by_query @ with_data(ratios, log_lifts(ratios.data, smoothing))).toarray()
-    return term
+        return np.array([_normalised(one * table)[queries, places].sum() / trial.answers.nnz for one in _SHARPNESSES])
 
 
 def _normalised(table: Doubles) -> Doubles:

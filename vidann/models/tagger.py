@@ -94,7 +94,7 @@ class Tagger:
         }
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             "contents": pack_json({"format": FORMAT, "parts": list(self.fusion.parts)}),
             "unlearnt": self.unlearnt,
         }

@@ -33,7 +33,7 @@ class VisualTransfer(Transfer):
 
 class TextTransfer(PaperModel):
     sees_pictures = False
-    tuned = ("smoothing", "word_damping", "rarity")
+    tuned = ("pseudo_count", "background", "word_damping", "rarity")
 
     def picture_term(self, candidates: Candidates) -> Doubles:
         return candidates.log_priors

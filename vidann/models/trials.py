@@ -13,7 +13,7 @@ from vidann.core.arrays import Ints
 from vidann.core.features import Rows
 from vidann.core.neighbours import Searcher
 from vidann.metrics.folds import spread_sample
-from vidann.metrics.ranking import tag_averaged_f1
+from vidann.metrics.ranking import hits_in, tag_averaged_f1
 from vidann.models.batch import Batch
 from vidann.models.corpus import Corpus
 from vidann.models.videos import Teachers, Video
@@ -22,14 +22,19 @@ from vidann.text.tags import tag_key
 from vidann.text.words import withhold
 
 # Enough to tell a handful of parameters apart, and few enough that tuning takes seconds on a library of any size.
-MAX_QUERIES = 1000
+MAX_VIDEOS = 1000
+MAX_QUERIES = 2000
 MAX_PER_GROUP = 25
 MAX_ROWS = 12_000
 MAX_ROWS_PER_VIDEO = 60
 # On fewer queries than this, the best parameters are an accident.
 MIN_QUERIES = 12
-# A list of five, with a soft end so that the measure does not jump when two tags change places.
-POSITION_WEIGHTS = np.array([1, 1, 1, 0.85, 0.65, 0.35, 0.15])
+# About six places in all, fading out so that the measure does not jump when two tags change places.
+POSITION_WEIGHTS = np.concatenate([[1], 0.82 ** np.arange(15)])
+# Alone, the F1 would give up half of the right suggestions for a gain no larger than its own noise.
+PRECISION_SHARE = 0.2
+# Without it, most of that noise comes from the words of one or two queries.
+PSEUDO_COUNT = 5
 
 
 class Situation(StrEnum):
@@ -62,8 +67,10 @@ class Trial:
     answers: csr_array  # (queries, words) what was hidden
 
     def measure(self, lists: Ints) -> float:
-        """Averaged over words, so that a rare tag counts as much as a common one."""
-        return tag_averaged_f1(lists, self.answers, POSITION_WEIGHTS)
+        """Mainly an F1 averaged over words, so that a rare tag counts as much as a common one."""
+        precision = (hits_in(lists, self.answers) @ POSITION_WEIGHTS[: lists.shape[1]]).mean() / POSITION_WEIGHTS.sum()
+        f1 = tag_averaged_f1(lists, self.answers, POSITION_WEIGHTS, PSEUDO_COUNT)
+        return float(f1 ** (1 - PRECISION_SHARE) * precision**PRECISION_SHARE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +103,7 @@ class Training:
         chosen = []
         # Videos with pictures are sampled on their own, or a library that is mostly text would leave none to tune on.
         for pool in (places[corpus.row_counts[places] > 0], places[corpus.row_counts[places] == 0]):
-            drawn = pool[spread_sample(corpus.groups[pool], MAX_QUERIES, MAX_PER_GROUP)]
+            drawn = pool[spread_sample(corpus.groups[pool], MAX_VIDEOS, MAX_PER_GROUP)]
             chosen.append(drawn[np.cumsum(np.minimum(corpus.row_counts[drawn], MAX_ROWS_PER_VIDEO)) <= MAX_ROWS])
         keys = corpus.keys[np.concatenate(chosen)].tolist()
         videos = {video.key: _thinned(video) for video in self.teachers.videos(sorted(keys))}
@@ -114,7 +121,7 @@ class Training:
         cases = [(video, row_columns(answers, place)) for place, video in enumerate(self.sample.videos)]
         cases = [(video, words) for video, words in cases if len(words)]
         pictured = [(video, words) for video, words in cases if len(video.rows)]
-        blind = [(replace(video, rows=Rows.none()), words) for video, words in cases[-MAX_QUERIES:]]
+        blind = [(replace(video, rows=Rows.none()), words) for video, words in cases[-MAX_VIDEOS:]]
         return {
             Situation.PICTURES: [(_showing(video, text=False), words) for video, words in pictured],
             Situation.TEXT: list(self._text_only(blind)),

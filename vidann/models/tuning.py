@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 # A step must gain this share of the measure. Smaller gains are noise, and the defaults are a better guess than noise.
-MIN_GAIN = 0.004
+MIN_GAIN = 0.008
 _MAX_ROUNDS = 3
 
 Setting = dict[str, float]
