@@ -25,6 +25,9 @@ K = 20
 TARGET_RECALL = 0.90
 SCORED_QUERIES = 2000
 ROWS_KEPT_FOR_QUERIES = 3000
+# Codings, each with the multiples of K that it re-ranks exactly.
+FAISS_CONTENDERS = {"PQ100x4fs,RFlat": [2, 1.5, 3, 4], "PQ50x4fs,RFlat": [5, 8]}
+FAISS_OTHERS = {"PQ50x4fsr,RFlat": [4], "SQ8": [None], "Flat": [None]}
 
 
 @dataclass(frozen=True)
@@ -79,52 +82,58 @@ def vidann_entries(vectors: np.ndarray, shard_count: int) -> Iterator[Entry]:
     build_shards(points[:10], 1)  # loads the compiled code
     (root, shards), seconds = timed(build_shards, points, shard_count)
 
-    def search(queries: np.ndarray, aim: float, number: int = NOBODY) -> np.ndarray:
-        searcher = local_searcher(dataclasses.replace(root, recall=aim), shards)
-        return searcher.search(queries, K, leave_out(len(queries), number)).videos
+    def search(queries: np.ndarray, paths: float, number: int = NOBODY) -> np.ndarray:
+        tuned = dataclasses.replace(root, paths_needed=root.paths_needed * paths / root.paths_needed[1, 0])
+        return local_searcher(tuned, shards).search(queries, K, leave_out(len(queries), number)).videos
 
     name = f"vidann, {shard_count} shards, {sum(map(len, shards)) / len(points):.2f} copies a point"
-    aims = np.arange(30, 100) / 100
-    yield Entry(name, seconds, "aim", aims, search)
+    efforts = range(1, root.tree.leaves)
+    yield Entry(name, seconds, "paths", efforts, search)
     # A video and a group that no point has: the checks are made, and the right answer stays the same.
-    yield Entry("vidann, checking for left-out videos", seconds, "aim", aims, partial(search, number=len(points)))
-    yield Entry("vidann, default", seconds, "aim", [root.recall], search)
+    yield Entry("vidann, checking for left-out videos", seconds, "paths", efforts, partial(search, number=len(points)))
+    yield Entry("vidann, default", seconds, "paths", [root.paths(K)[1]], search)
+
+
+def pad(vectors: np.ndarray) -> np.ndarray:
+    """The peers' fastest loops need a multiple of 16 dimensions, and zeros change no distance."""
+    return np.pad(vectors, ((0, 0), (0, -WIDTH % 16)))
 
 
 def faiss_entries(vectors: np.ndarray, quick: bool) -> Iterator[Entry]:
     usual = 2 ** round(np.log2(1.6 * np.sqrt(len(vectors))))
-    for lists in [usual] if quick else [usual // 2, usual, usual * 2, usual * 4]:
-        centres = faiss.Kmeans(WIDTH, lists, niter=10, min_points_per_centroid=1)
+    for lists in [usual] if quick else [usual, usual // 2, usual * 2, usual * 4]:
+        centres = faiss.Kmeans(WIDTH, lists, niter=10, min_points_per_centroid=1, max_points_per_centroid=128)
         _, training = timed(centres.train, vectors)
-        for coding in ["Flat", "SQ8", "PQ50x4fs,RFlat", "PQ50x4fsr,RFlat", "PQ50x4fs,Refine(SQ8)", "PQ100x4fs,RFlat"]:
-            index = faiss.index_factory(WIDTH, f"IVF{lists},{coding}")
+        # The slower codings are shown once, and only the contenders with other numbers of lists.
+        for coding, factors in (FAISS_CONTENDERS | (FAISS_OTHERS if lists == usual and not quick else {})).items():
+            shape = np.asarray if coding.startswith("PQ") else pad
+            index = faiss.index_factory(shape(vectors[:1]).shape[1], f"IVF{lists},{coding}")
             inverted = faiss.extract_index_ivf(index)
-            inverted.quantizer.add(centres.centroids)
-            seconds = training + timed(index.train, vectors)[1] + timed(index.add, vectors)[1]
-            for factor in [1.5, 2, 3, 5] if "PQ" in coding else [None]:
+            inverted.quantizer.add(shape(centres.centroids))
+            seconds = training + timed(index.train, shape(vectors))[1] + timed(index.add, shape(vectors))[1]
+            for factor in factors:
 
-                def search(queries, probes, index=index, inverted=inverted, factor=factor):
+                def search(queries, probes, index=index, inverted=inverted, factor=factor, shape=shape):
                     inverted.nprobe = int(probes)
                     if factor:
                         index.k_factor = factor
-                    return index.search(queries, K)[1]
+                    return index.search(shape(queries), K)[1]
 
                 name = f"FAISS IVF{lists},{coding}" + (f", k_factor {factor}" if factor else "")
                 yield Entry(name, seconds, "nprobe", range(1, lists // 4), search)
 
 
 def hnswlib_entries(vectors: np.ndarray) -> Iterator[Entry]:
+    padded = pad(vectors)
     for links in (16, 32):
-        # Its fastest distance needs a multiple of 16 dimensions, and zeros change no distance.
-        padding = ((0, 0), (0, -WIDTH % 16))
-        index = hnswlib.Index("l2", WIDTH + padding[1][1])
-        index.init_index(len(vectors), M=links, ef_construction=200)
+        index = hnswlib.Index("l2", padded.shape[1])
+        index.init_index(len(padded), M=links, ef_construction=200)
         index.set_num_threads(1)
-        _, seconds = timed(index.add_items, np.pad(vectors, padding))
+        _, seconds = timed(index.add_items, padded)
 
-        def search(queries, ef, index=index, padding=padding):
+        def search(queries, ef, index=index):
             index.set_ef(int(ef))
-            return index.knn_query(np.pad(queries, padding), K)[0]
+            return index.knn_query(pad(queries), K)[0]
 
         yield Entry(f"hnswlib, M {links}", seconds, "ef", range(K, 1000), search)
 
@@ -162,6 +171,21 @@ def report(entries: Iterator[Entry], queries: np.ndarray, truth: np.ndarray, rep
     return best
 
 
+def report_accuracy(data: Path, shards: int) -> None:
+    """The default settings on the real rows, cut to several widths, with 1,000 of them held out as queries."""
+    rows = np.random.default_rng(0).permutation(np.load(data / "yt8m" / "features.npz")["visual"]).astype(np.float32)
+    print("| Dimensions | Paths | Recall@20 | Recall@200 | Mean error of a distance |\n|---|---|---|---|---|")
+    for width in (128, 256, 384, 1024):
+        queries, points = rows[:1000, :width], as_points(rows[1000:, :width])
+        searcher, nothing = local_searcher(*build_shards(points, shards)), leave_out(len(queries))
+        truth = ExactSearcher(points).search(queries, 200, nothing).videos
+        few, many = (searcher.search(queries, k, nothing) for k in (20, 200))
+        error = np.abs(few.distances / np.square(points.vectors[few.videos] - queries[:, None]).sum(axis=2) - 1).mean()
+        paths = f"{searcher.root.paths(20)[1]} of {searcher.root.tree.leaves}"
+        recalls = f"{recall(few.videos, truth[:, :20]):.3f} | {recall(many.videos, truth):.3f}"
+        print(f"| {width} | {paths} | {recalls} | {error:.1%} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -169,16 +193,20 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=40_000)
     parser.add_argument("--shards", type=int, default=4)
     parser.add_argument("--reduction", choices=["pca", "random"], nargs="+", default=["pca", "random"])
-    parser.add_argument("--quick", action="store_true", help="no hnswlib, one list count for FAISS, one timing each")
+    parser.add_argument("--quick", action="store_true", help="no hnswlib, only FAISS's likeliest settings")
+    parser.add_argument("--accuracy", action="store_true", help="no peers: recall and distances on the real rows")
     options = parser.parse_args()
     threadpool_limits(1)
+    if options.accuracy:
+        report_accuracy(options.data, options.shards)
+        return
     for reduction in options.reduction:
         vectors, queries = make_vectors(options.data, reduction, options.points, options.queries)
         scored = queries[:SCORED_QUERIES]
         truth = ExactSearcher(as_points(vectors)).search(scored, K, leave_out(len(scored))).videos
         print(f"\n{len(vectors):,} synthetic vectors, reduction {reduction}, {len(queries):,} queries\n")
         print(f"| Index | Setting | Build, s | Recall@{K} | Queries/s |\n|---|---|---|---|---|")
-        measure = partial(report, queries=queries, truth=truth, repeats=1 if options.quick else 3)
+        measure = partial(report, queries=queries, truth=truth, repeats=2 if options.quick else 3)
         ours = measure(vidann_entries(vectors, options.shards))
         peers = {"FAISS": measure(faiss_entries(vectors, options.quick))}
         if not options.quick:

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vidann.core.arrays import Floats, Ints
 from vidann.core.neighbours import LeaveOut
 from vidann.index.coding import Codes
-from vidann.index.root import NEIGHBOUR_COUNTS, RECALLS
+from vidann.index.root import NEIGHBOUR_COUNTS
 from vidann.index.scan import NOWHERE
 from vidann.index.table import Table
 from vidann.index.tree import Tree
 
+RECALL = 0.97
+"""The share of the probes' neighbours that the paths must reach, a little above the 0.95 wanted for new videos."""
+MIN_PATHS = (16, 32)
+"""For each of NEIGHBOUR_COUNTS. Where points lie in tight clusters a few paths serve the probes, but not a query that
+falls between clusters, and no row of the sample is such a query."""
 BEAM_RECALL = 0.995
 """The share of neighbours that the branches followed must hold. Branches are cheap to search, so they lose little."""
 MAX_PATHS = 2048
@@ -48,7 +52,7 @@ def beam_needed(tree: Tree, probes: Probes, leaves: Ints) -> int:
     branches = tree.branches.nodes
     neighbours = probes.neighbours[:, : probes.depths[0]]
     ranks = _ranks(tree.top.nearest(probes.codes, branches).ids, branches, tree.parents[leaves[neighbours]])
-    return int(np.ceil(_quantiles(ranks[neighbours != NOWHERE], branches, BEAM_RECALL)))
+    return int(np.ceil(_quantile(ranks[neighbours != NOWHERE], branches, BEAM_RECALL)))
 
 
 def paths_needed(tree: Tree, probes: Probes, placed: Ints) -> Floats:
@@ -56,12 +60,12 @@ def paths_needed(tree: Tree, probes: Probes, placed: Ints) -> Floats:
     order = tree.descend(probes.codes, min(tree.leaves, MAX_PATHS)).ids
     first, second = (_ranks(order, tree.leaves, placed[probes.neighbours, column]) for column in (0, 1))
     buffered = tree.is_buffered(order[:, 0])
-    needed = np.empty((2, len(probes.depths), len(RECALLS)), np.float32)
+    needed = np.empty((2, len(probes.depths)), np.float32)
     for kind, (chosen, ranks) in enumerate([(~buffered, first), (buffered, np.minimum(first, second))]):
         counted = (probes.neighbours != NOWHERE) & (chosen | (chosen.sum() < MIN_PROBES))[:, None]
         for level, depth in enumerate(probes.depths):
-            needed[kind, level] = _quantiles(ranks[:, :depth][counted[:, :depth]], tree.leaves, RECALLS)
-    return np.maximum.accumulate(needed, axis=1)
+            needed[kind, level] = _quantile(ranks[:, :depth][counted[:, :depth]], tree.leaves, RECALL)
+    return np.maximum.accumulate(np.maximum(needed, MIN_PATHS), axis=1).astype(np.float32)
 
 
 def _ranks(order: Ints, nodes: int, wanted: Ints) -> Ints:
@@ -72,6 +76,6 @@ def _ranks(order: Ints, nodes: int, wanted: Ints) -> Ints:
     return np.take_along_axis(ranks, wanted, axis=1)
 
 
-def _quantiles(ranks: Ints, nodes: int, shares: float | NDArray[np.float64]) -> NDArray[np.float64]:
+def _quantile(ranks: Ints, nodes: int, share: float) -> float:
     """With no neighbour to go by, every node is needed."""
-    return np.asarray(np.quantile(ranks if len(ranks) else [nodes], shares), np.float64)
+    return float(np.quantile(ranks, share)) if len(ranks) else nodes

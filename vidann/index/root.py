@@ -12,9 +12,6 @@ from vidann.index.scan import NOWHERE
 from vidann.index.tree import Tree
 
 FORMAT = 1
-DEFAULT_RECALL = 0.96
-"""The aim, far enough above 0.90 to absorb the error of an estimate from a sample."""
-RECALLS = np.linspace(0, 1, 101)
 NEIGHBOUR_COUNTS = (20, 200)
 """The values of k for which the paths are measured. Others are read off the power law through these two."""
 
@@ -24,14 +21,13 @@ class Root:
     projection: Projection
     tree: Tree
     homes: NDArray[np.int32]  # (leaves,) each leaf's shard
-    paths_needed: Floats  # (without and with a buffer, NEIGHBOUR_COUNTS, RECALLS)
+    paths_needed: Floats  # (without and with a buffer, NEIGHBOUR_COUNTS)
     shards: int
     points: int
-    recall: float = DEFAULT_RECALL
 
     def paths(self, k: int) -> tuple[int, int]:
         """How many leaves a query searches if it lands in a branch without a buffer, and in one with."""
-        few, many = self.paths_needed[:, :, round(self.recall * (len(RECALLS) - 1))].T
+        few, many = self.paths_needed.T
         low, high = NEIGHBOUR_COUNTS
         paths = few * (many / few) ** (np.log(max(k, low) / low) / np.log(high / low))
         plain, buffered = np.minimum(np.rint(paths), self.tree.leaves)
@@ -49,7 +45,7 @@ class Root:
         return np.append(self.homes, np.int32(NOWHERE)).take(leaves)
 
     def to_arrays(self) -> Arrays:
-        facts = {"format": FORMAT, "shards": self.shards, "points": self.points, "recall": self.recall}
+        facts = {"format": FORMAT, "shards": self.shards, "points": self.points}
         return {
             "facts": pack_json(facts),
             "centre": self.projection.centre,

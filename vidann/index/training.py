@@ -11,7 +11,7 @@ from vidann.core.errors import UsageError
 from vidann.index.calibration import Probes, beam_needed, paths_needed
 from vidann.index.coding import PCA_ROWS, Codes, Projection, codable_rows
 from vidann.index.kmeans import decode, kmeans
-from vidann.index.root import NEIGHBOUR_COUNTS, RECALLS, Root
+from vidann.index.root import NEIGHBOUR_COUNTS, Root
 from vidann.index.table import Table
 from vidann.index.tree import Tree, margins
 
@@ -19,7 +19,7 @@ EXHAUSTIVE_POINTS = 10_000
 """Up to here, comparing a query with every point is about as quick as a descent."""
 LEAVES_PER_ROOT_OF_POINTS = 2.0
 """Balances the time to choose leaves against the time to search them."""
-LEAVES_PER_BRANCH = 256
+LEAVES_PER_BRANCH = 128
 SAMPLE_PER_LEAF = 96
 PROBES = 1000
 """Rows kept out of k-means, to measure the tree as new queries will meet it."""
@@ -50,7 +50,7 @@ def train_root(sample: Floats, total_points: int, shards: int, *, seed: int = 0,
         # A leaf for each shard, and every query searches them all.
         tree, _ = _grow(codes if len(codes) else projection.code(projection.centre[None]), shards, rng)
         homes = np.arange(tree.leaves, dtype=np.int32)
-        needed = np.full((2, len(NEIGHBOUR_COUNTS), len(RECALLS)), tree.leaves, np.float32)
+        needed = np.full((2, len(NEIGHBOUR_COUNTS)), tree.leaves, np.float32)
         return Root(projection, tree, homes, needed, shards, total_points)
 
     tree, centres = _grow(codes[PROBES:], _leaf_count(total_points), rng)

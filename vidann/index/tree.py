@@ -17,7 +17,7 @@ class Tree:
     branches: Table  # a node for each branch, whose rows are the centres of its leaves
     parents: NDArray[np.int32]  # (leaves,) each leaf's branch
     buffers: Floats  # (branches,) the overlap buffer around a branch's leaves; zero where it was dropped
-    beam: int  # the branches that every descent follows
+    beam: int  # the fewest branches that a descent follows
 
     @property
     def leaves(self) -> int:
@@ -25,8 +25,7 @@ class Tree:
 
     def descend(self, codes: Codes, paths: int) -> Found:
         """The leaves at the ends of the best paths, nearest first."""
-        # Twice the branches that would hold that many leaves, so that asking for all leaves reaches them all.
-        beam = min(max(self.beam, -(-2 * paths * self.branches.nodes // self.leaves)), self.branches.nodes)
+        beam = min(max(self.beam, paths), self.branches.nodes)
         return self.branches.nearest(codes, paths, self.top.nearest(codes, beam).ids)
 
     def place(self, codes: Codes) -> NDArray[np.int32]:
