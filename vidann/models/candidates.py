@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from vidann.core.arrays import Floats, Ints
-from vidann.metrics.ranking import best_places
+from vidann.metrics.ranking import NO_TAG, best_places
 from vidann.models.batch import Batch
 from vidann.models.corpus import ROWS, TAG_USES, USES
 from vidann.models.cues import find_cues
@@ -71,16 +71,18 @@ class Candidates:
         starts = np.concatenate([[0], np.cumsum(filled.sum(axis=1))])
         return csr_array((table[filled], self.words[filled], starts), shape=(len(table), size))
 
-    def places_of(self, queries: Ints, words: Ints) -> Ints:
-        """Where each word stands in its query's row, or -1."""
-        stride = np.int64(len(self.batch.corpus.vocabulary) + 1)
-        found = find((np.arange(len(self.words))[:, None] * stride + self.words).ravel(), queries * stride + words)
-        return np.where(found >= 0, found - queries * self.words.shape[1], -1)
+    def lists(self, places: Ints) -> Ints:
+        """The words at some places of each query's row."""
+        words = np.take_along_axis(self.words, places, axis=1)
+        return np.where(words < len(self.batch.corpus.vocabulary), words, NO_TAG)
 
     def _placed(self, matrix: csr_array, row_queries: Ints) -> csr_array:
-        places = self.places_of(row_queries[entry_rows(matrix)], matrix.indices)
+        """A matrix whose rows each belong to a query, with that query's places for columns."""
+        stride = np.int64(len(self.batch.corpus.vocabulary) + 1)
+        cells = (np.arange(len(self.words))[:, None] * stride + self.words).ravel()
+        places = find(cells, row_queries[entry_rows(matrix)] * stride + matrix.indices)
         kept = select(matrix, places >= 0)
-        columns = places[places >= 0].astype(kept.indptr.dtype)
+        columns = (places[places >= 0] % self.words.shape[1]).astype(kept.indptr.dtype)
         return csr_array((kept.data, columns, kept.indptr), shape=(matrix.shape[0], self.words.shape[1]))
 
 

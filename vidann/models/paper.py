@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from vidann.core.arrays import Arrays, Ints, pack_json, unpack_json
 from vidann.core.suggestions import Evidence
-from vidann.metrics.ranking import NO_TAG, best_places
+from vidann.metrics.ranking import best_places, hits_in
 from vidann.models.batch import Batch
 from vidann.models.candidates import Candidates, find_candidates
 from vidann.models.cues import Smoothing, find_cues
@@ -19,7 +19,7 @@ from vidann.models.evidence import picture_evidence, word_evidence
 from vidann.models.lookalikes import Doubles, Kernel, find_lookalikes
 from vidann.models.trials import POSITION_WEIGHTS, Situation, Training, Trial
 from vidann.models.tuning import Knob, Setting, defaults, tune
-from vidann.text.sparse import entry_rows, summing, with_data
+from vidann.text.sparse import summing, with_data
 
 KNOBS = {
     "pseudo_count": Knob(2, (0, 2, 8, 32)),
@@ -32,7 +32,7 @@ KNOBS = {
     "row_damping": Knob(0.5, (0, 0.5, 0.75, 1)),
     "rarity": Knob(0.25, (0, 0.125, 0.25, 0.375, 0.5, 0.75, 1)),
 }
-_SHARPNESSES = 2.0 ** np.arange(-5, 1.1, 0.5)
+_SHARPNESSES = 2.0 ** np.arange(-6, 1.6, 0.5)
 # Far below any threshold, and clear of the numbers that floating point handles slowly.
 LOG_FLOOR = -600.0
 
@@ -64,9 +64,8 @@ class PaperModel:
 
     def score(self, batch: Batch) -> csr_array:
         candidates = self._candidates(batch)
-        shares = np.exp(_normalised(self.sharpness * self._log_likelihoods(candidates)))
-        # A video has several tags. Their expected number among that many draws is squeezed to below 1.
-        return candidates.as_matrix(np.tanh(shares * batch.corpus.typical_tags))
+        table = self.sharpness * self._log_likelihoods(candidates)
+        return candidates.as_matrix(_scores(table, batch.corpus.typical_tags))
 
     def explain(self, batch: Batch, words: Sequence[Ints]) -> list[list[Evidence]]:
         if self.sees_pictures:
@@ -89,8 +88,8 @@ class PaperModel:
             return untuned
         measures = [untuned._measure_on(trial) for trial in trials]
         best = cls._set(tune(knobs, lambda setting: sum(one(cls._set(setting, *scale)) for one in measures)), *scale)
-        fits = sum(best._fit_by_sharpness(trial) for trial in trials)
-        return replace(best, sharpness=float(_SHARPNESSES[np.argmax(fits)]))
+        errors = sum(best._errors_by_sharpness(trial) for trial in trials)
+        return replace(best, sharpness=float(_SHARPNESSES[np.argmin(errors)]))
 
     def summary(self) -> dict[str, Any]:
         pictures = {"kernel": asdict(self.kernel)} if self.sees_pictures else {}
@@ -153,27 +152,26 @@ class PaperModel:
 
         def measure(model: PaperModel) -> float:
             table = picture_term(model.kernel) + word_term(model.smoothing) + model._word_weights(candidates)
-            lists = np.take_along_axis(candidates.words, best_places(table, len(POSITION_WEIGHTS)), axis=1)
-            return trial.measure(np.where(lists < trial.answers.shape[1], lists, NO_TAG))
+            return trial.measure(candidates.lists(best_places(table, len(POSITION_WEIGHTS))))
 
         return measure
 
-    def _fit_by_sharpness(self, trial: Trial) -> Doubles:
-        """The log-likelihood of the hidden words at each sharpness."""
+    def _errors_by_sharpness(self, trial: Trial) -> Doubles:
+        """At each sharpness, the squared error of the leading scores as chances of being right."""
         candidates = self._candidates(trial.batch)
-        queries = entry_rows(trial.answers)
-        places = candidates.places_of(queries, trial.answers.indices)
         table = self._log_likelihoods(candidates)
-        queries, places = queries[places >= 0], places[places >= 0]
-        return np.array([_normalised(one * table)[queries, places].sum() / trial.answers.nnz for one in _SHARPNESSES])
+        places = best_places(table, len(POSITION_WEIGHTS))
+        hits, wanted = hits_in(candidates.lists(places), trial.answers), np.diff(trial.answers.indptr)[:, None]
+        scores = (np.take_along_axis(_scores(one * table, wanted), places, axis=1) for one in _SHARPNESSES)
+        return np.array([np.square(own - hits).mean() for own in scores])
 
 
-def _normalised(table: Doubles) -> Doubles:
-    """The logs of shares that add up to 1 in each row."""
-    best = table.max(axis=1, keepdims=True)
-    relative = np.maximum(table - np.where(np.isfinite(best), best, 0), LOG_FLOOR)
-    normalised: Doubles = relative - np.log(np.exp(relative).sum(axis=1, keepdims=True))
-    return normalised
+def _scores(log_likelihoods: Doubles, draws: Ints | int) -> Doubles:
+    """A video has several tags: each word's expected number among that many draws, squeezed to below 1."""
+    best = log_likelihoods.max(axis=1, keepdims=True)
+    relative = np.exp(np.maximum(log_likelihoods - np.where(np.isfinite(best), best, 0), LOG_FLOOR))
+    scores: Doubles = np.tanh(relative * (draws / relative.sum(axis=1, keepdims=True)))
+    return scores
 
 
 def _distance_scale(batch: Batch) -> tuple[float, float]:

@@ -1,0 +1,95 @@
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.models.libraries import searcher_of, topic_library, video
+from vidann.core.errors import LibraryError
+from vidann.evaluation.protocols import evaluate
+from vidann.evaluation.report import render_report
+from vidann.models.names import MODEL_NAMES
+from vidann.models.videos import ListedTeachers
+
+
+def evaluated(videos, **options):
+    return evaluate(ListedTeachers(videos), searcher_of(videos), **{"folds": 3} | options)
+
+
+def figures(evaluation, protocol):
+    return {row["model"]: row for row in evaluation.records() if row["protocol"] == protocol}
+
+
+def test_every_model_is_measured_under_both_protocols_and_beats_the_baselines():
+    progress = []
+    evaluation = evaluated(topic_library(), on_progress=lambda *step: progress.append(step))
+    hidden, held_out = figures(evaluation, "tags-hidden"), figures(evaluation, "word-held-out")
+    assert list(hidden) == list(held_out) == [*MODEL_NAMES, "most-frequent", "chance"]
+    for model in MODEL_NAMES:
+        assert hidden[model]["map"] > 2 * hidden["most-frequent"]["map"]
+        assert held_out[model]["word_precision_at_1"] > 3 * held_out["most-frequent"]["word_precision_at_1"]
+    assert (hidden["fused"]["videos"], hidden["fused"]["tags"]) == (96, 25)
+    assert 230 <= held_out["fused"]["queries"] <= 96 * 2 + 48  # a rare tag may miss a fold's vocabulary
+    assert progress == sorted(progress)
+    assert progress[-1] == (96, 96)
+    assert json.loads(json.dumps(evaluation.records(), allow_nan=False)) == evaluation.records()
+
+
+def test_copies_within_a_group_do_not_flatter_the_models():
+    """Pictures and tags are unrelated, so only a video's own copies could tell its tags."""
+    random = np.random.default_rng(0)
+    originals = [(random.normal(size=(1, 8)), [f"tag{n}" for n in random.permutation(20)[:2]]) for _ in range(60)]
+
+    def p_at_1(grouped):
+        videos = [
+            video(key, tags=tags, vectors=vectors, group=f"source {key % 60}" if grouped else "")
+            for key, (vectors, tags) in enumerate(originals * 3)
+        ]
+        return figures(evaluated(videos), "tags-hidden")["nearest-video"]["p_at_1"]
+
+    assert p_at_1(grouped=False) > 0.8
+    assert p_at_1(grouped=True) < 0.3
+
+
+def test_a_held_out_word_leaves_the_title_too():
+    videos = [video(key, tags=[f"tag{key % 30}", "clip"], title=f"tag{key % 30}") for key in range(150)]
+    evaluation = evaluated(videos)
+    assert figures(evaluation, "tags-hidden")["transfer-text"]["map"] > 0.9
+    assert figures(evaluation, "word-held-out")["transfer-text"]["word_precision_at_1"] < 0.1
+
+
+def test_a_large_library_is_sampled_the_same_way_each_time():
+    first, second = (evaluated(topic_library(48), max_videos=10, folds=2) for _ in range(2))
+    assert first.scored_videos == 10
+    assert first.records() == second.records()
+
+
+def test_a_library_of_titles_gets_the_papers_protocol_only():
+    evaluation = evaluated([replace(one, metadata=replace(one.metadata, tags=())) for one in topic_library(48)])
+    assert figures(evaluation, "word-held-out")["transfer"]["first"] > 0.8
+    assert not figures(evaluation, "tags-hidden")
+    assert "Not run" in render_report(evaluation)
+
+
+@pytest.mark.parametrize(
+    ("videos", "need"),
+    [
+        ([], "at least 10 independent groups"),
+        ([video(key, tags=["cat"], group="channel") for key in range(50)], "library has 1"),
+        ([video(key, tags=[f"tag{key}"]) for key in range(50)], "share their tags"),
+    ],
+)
+def test_too_small_a_library_is_told_what_it_needs(videos, need):
+    with pytest.raises(LibraryError, match=need):
+        evaluated(videos)
+
+
+def test_the_report_stands_alone_and_users_text_stays_text():
+    tags = ["<script>alert(1)</script>", "$\\frac$", "北京烤鸭", "ببجي"]
+    page = render_report(evaluated([video(key, tags=[tags[key % 4], "clip"]) for key in range(30)]))
+    assert "<script" not in page
+    assert "&lt;script&gt;alert(1)" in page
+    assert all(f"<bdi>{tag}</bdi>" in page for tag in tags[1:])
+    assert page.count("<svg") == 2
+    assert not re.search(r'(src|href)="[^#]', page)

@@ -1,0 +1,54 @@
+"""Small synthetic libraries in which pictures and words both depend on a video's topic."""
+
+import numpy as np
+
+from vidann.core.features import Rows
+from vidann.core.groups import group_number
+from vidann.core.neighbours import NOBODY
+from vidann.core.uploads import Metadata
+from vidann.index import ExactSearcher, Points
+from vidann.models.videos import Video
+
+TOPICS = 8
+CENTRES = np.random.default_rng(1).normal(size=(TOPICS, 12))
+
+
+def video(key=NOBODY, *, tags=(), title="", vectors=None, group=""):
+    """Each row lasts two seconds."""
+    rows = Rows.none()
+    if vectors is not None:
+        shots = np.arange(len(vectors), dtype=np.int32)
+        rows = Rows(shots, np.stack([shots, shots + 1], axis=1).astype(np.float32) * 2, np.float32(vectors))
+    return Video(key, group_number(group, str(key)), Metadata(title, tags=tuple(tags), group=group), rows)
+
+
+def topic_tags(topic):
+    return [f"topic{topic}{letter}" for letter in "abc"]
+
+
+def topic_library(count=96, *, noise=0.5, seed=0):
+    """A video has two of its topic's three tags, and half of every topic is tagged `video`. Keys are sparse."""
+    random = np.random.default_rng(seed)
+    return [
+        video(
+            7 * number + 3,
+            tags=[*random.permutation(topic_tags(topic := number % TOPICS))[:2].tolist()]
+            + ["video"] * (number // TOPICS % 2),
+            title=f"the subject{topic}",
+            vectors=CENTRES[topic] + noise * random.normal(size=(random.integers(1, 4), 12)),
+        )
+        for number in range(count)
+    ]
+
+
+def searcher_of(videos):
+    seen = [one for one in videos if len(one.rows)]
+    sizes = [len(one.rows) for one in seen]
+    return ExactSearcher(
+        Points(
+            np.concatenate([one.rows.vectors for one in seen] or [np.empty((0, 1), np.float32)]),
+            np.repeat(np.int32([one.key for one in seen]), sizes),
+            np.repeat(np.int64([one.group for one in seen]), sizes),
+            np.concatenate([np.empty((0, 2), np.float32), *(one.rows.spans for one in seen)]),
+        )
+    )
