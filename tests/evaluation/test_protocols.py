@@ -93,3 +93,10 @@ def test_the_report_stands_alone_and_users_text_stays_text():
     assert all(f"<bdi>{tag}</bdi>" in page for tag in tags[1:])
     assert page.count("<svg") == 2
     assert not re.search(r'(src|href)="[^#]', page)
+
+
+def test_a_fold_with_an_empty_vocabulary_counts_as_wrong():
+    videos = [video(key, tags=[f"tag{key}"], vectors=[[key, 0]]) for key in range(12)]
+    videos += [video(20 + key, tags=["cat"], vectors=[[0, 1]]) for key in range(3)]
+    videos = [replace(one, group=3 * one.key + (one.key == 20)) for one in videos]
+    assert figures(evaluated(videos), "tags-hidden")["fused"]["p_at_1"] == pytest.approx(1 / 3, abs=1e-3)

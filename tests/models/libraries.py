@@ -1,6 +1,7 @@
 """Small synthetic libraries in which pictures and words both depend on a video's topic."""
 
 import numpy as np
+from hypothesis import strategies as st
 
 from vidann.core.features import Rows
 from vidann.core.groups import group_number
@@ -52,3 +53,19 @@ def searcher_of(videos):
             np.concatenate([np.empty((0, 2), np.float32), *(one.rows.spans for one in seen)]),
         )
     )
+
+
+@st.composite
+def odd_libraries(draw, min_size=0):
+    """Few words, odd text, repeated vectors, and videos that lack pictures, tags or both."""
+    text = st.sampled_from(["cat", "Cat", "dog", "北京", "C++", "the", "a\ud800b"]) | st.text(max_size=5)
+    vectors = st.none() | st.lists(st.sampled_from([[0, 0], [0, 1], [900, 0]]), min_size=1, max_size=3)
+    parts = st.fixed_dictionaries(
+        {
+            "tags": st.lists(text, max_size=3),
+            "title": text,
+            "vectors": vectors,
+            "group": st.sampled_from(["", "", "", "channel"]),
+        }
+    )
+    return [video(3 * key, **own) for key, own in enumerate(draw(st.lists(parts, min_size=min_size, max_size=30)))]

@@ -3,14 +3,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.models.libraries import CENTRES, TOPICS, searcher_of, topic_library, topic_tags, video
+from tests.models.libraries import CENTRES, TOPICS, odd_libraries, searcher_of, topic_library, topic_tags, video
 from vidann.core.arrays import pack_json
 from vidann.core.errors import LibraryError, UsageError
 from vidann.core.suggestions import Evidence
 from vidann.models.names import MODEL_NAMES
 from vidann.models.tagger import Tagger, fit_tagger
 from vidann.models.videos import ListedTeachers
+from vidann.text.tags import tag_key
 
 every_model = pytest.mark.parametrize("model", MODEL_NAMES)
 UPLOADS = [
@@ -176,3 +179,13 @@ def test_refusals(site):
         site.suggest(video(), model="best")
     with pytest.raises(LibraryError, match="vidann rebuild"):
         Tagger.from_arrays(site.tagger.to_arrays() | {"contents": pack_json({"format": 99, "parts": []})})
+
+
+@given(odd_libraries(), st.sampled_from(MODEL_NAMES), st.sampled_from([None, 0]), st.sampled_from([1, 2]))
+def test_any_library_gives_sound_suggestions(videos, model, threshold, min_count):
+    hidden = [one.key for one in videos[::4]]
+    lists = Site(videos, min_count=min_count).suggest(*videos, model=model, threshold=threshold, hidden=hidden)
+    for one, found in zip(videos, lists, strict=True):
+        assert all(0 < suggestion.score <= 1 for suggestion in found)
+        assert not {suggestion.key for suggestion in found} & set(map(tag_key, one.metadata.tags))
+        assert not {match.video for suggestion in found for match in suggestion.evidence.matches} & {one.key, *hidden}

@@ -58,8 +58,9 @@ class Candidates:
         """(pairs, places) the paper's p(v_s | w_h), for any one row of the pair's video."""
         lookalikes = self.batch.shared(find_lookalikes)
         placed = self._placed(lookalikes.pair_words, lookalikes.pair_queries)
-        words = np.minimum(self.words, len(self.batch.corpus.vocabulary) - 1)
-        rows = self.batch.counts.total(ROWS, np.arange(len(words))[:, None], words)
+        queries, places = np.nonzero(self.words < len(self.batch.corpus.vocabulary))
+        rows = np.zeros(self.words.shape)
+        rows[queries, places] = self.batch.counts.total(ROWS, queries, self.words[queries, places])
         shares = placed.data.astype(np.float64) ** 2
         word_rows = rows[lookalikes.pair_queries[entry_rows(placed)], placed.indices]
         return with_data(placed, shares / np.maximum(word_rows, shares))

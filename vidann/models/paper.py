@@ -30,6 +30,7 @@ KNOBS = {
     # How far the log of the kernel at the usual last neighbour lies above the log of epsilon.
     "margin": Knob(8, (-2, 0, 2, 4, 8, 16, 64)),
     "row_damping": Knob(0.5, (0, 0.5, 0.75, 1)),
+    "picture_weight": Knob(0.5, (0.1, 0.25, 0.5, 1)),
     "rarity": Knob(0.25, (0, 0.125, 0.25, 0.375, 0.5, 0.75, 1)),
 }
 _SHARPNESSES = 2.0 ** np.arange(-6, 1.6, 0.5)
@@ -39,19 +40,21 @@ LOG_FLOOR = -600.0
 
 @dataclass(frozen=True, slots=True)
 class PaperModel:
-    """With no damping, no rarity and a sharpness of 1, the paper's equations as printed, smoothed."""
+    """With no damping, no rarity and every power at 1, the paper's equations, smoothed."""
 
     kernel: Kernel
     smoothing: Smoothing
     rarity: float
     """A word's likelihood is divided by its prior to this power."""
+    picture_weight: float = 1.0
+    """What the pictures add to the prior is raised to this power, so that weak features cannot drown the words."""
     sharpness: float = 1.0
     """Likelihoods are raised to this power before they are normalised, which changes no ranking."""
 
     sees_pictures: ClassVar[bool] = True
     sees_words: ClassVar[bool] = True
     tuned: ClassVar[tuple[str, ...]] = tuple(KNOBS)
-    """The knobs that are turned. Row damping and rarity are off unless they are named here."""
+    """The knobs that are turned. Row damping, the picture weight and rarity are off unless they are named here."""
 
     def picture_term(self, candidates: Candidates) -> Doubles:
         """(queries, places) log p(w_h, pictures), but for a constant of each query. It depends on `kernel` alone."""
@@ -92,7 +95,7 @@ class PaperModel:
         return replace(best, sharpness=float(_SHARPNESSES[np.argmin(errors)]))
 
     def summary(self) -> dict[str, Any]:
-        pictures = {"kernel": asdict(self.kernel)} if self.sees_pictures else {}
+        pictures = {"kernel": asdict(self.kernel), "picture_weight": self.picture_weight} if self.sees_pictures else {}
         words = {"smoothing": asdict(self.smoothing)} if self.sees_words else {}
         return {**pictures, **words, "rarity": self.rarity, "sharpness": self.sharpness}
 
@@ -108,12 +111,11 @@ class PaperModel:
 
     @classmethod
     def _set(cls, setting: Setting, gap: float, reach: float) -> Self:
-        knobs = defaults(KNOBS) | {"row_damping": 0.0, "rarity": 0.0} | setting
+        knobs = defaults(KNOBS) | {"row_damping": 0.0, "picture_weight": 1.0, "rarity": 0.0} | setting
         two_variances = gap * knobs["width"]
         kernel = Kernel((two_variances / 2) ** 0.5, -reach / two_variances - knobs["margin"], knobs["row_damping"])
-        return cls(
-            kernel, Smoothing(knobs["background"], knobs["pseudo_count"], knobs["word_damping"]), knobs["rarity"]
-        )
+        smoothing = Smoothing(knobs["background"], knobs["pseudo_count"], knobs["word_damping"])
+        return cls(kernel, smoothing, knobs["rarity"], knobs["picture_weight"])
 
     def _candidates(self, batch: Batch) -> Candidates:
         return batch.shared(find_candidates, self.sees_pictures, self.sees_words)
@@ -128,11 +130,12 @@ class PaperModel:
         term: Doubles = (summing(queries, len(candidates.batch), powers) @ lifts).toarray()
         return term
 
-    def _word_weights(self, candidates: Candidates) -> Doubles:
-        return candidates.log_tag_shares - self.rarity * candidates.log_priors
+    def _combined(self, candidates: Candidates, picture_term: Doubles, word_term: Doubles | float) -> Doubles:
+        priors = (1 - self.picture_weight - self.rarity) * candidates.log_priors
+        return self.picture_weight * picture_term + word_term + priors + candidates.log_tag_shares
 
     def _log_likelihoods(self, candidates: Candidates) -> Doubles:
-        return self.picture_term(candidates) + self._word_term(candidates) + self._word_weights(candidates)
+        return self._combined(candidates, self.picture_term(candidates), self._word_term(candidates))
 
     @classmethod
     def _trials(cls, training: Training) -> list[Trial]:
@@ -151,7 +154,7 @@ class PaperModel:
         word_term = lru_cache(8)(lambda smoothing: replace(self, smoothing=smoothing)._word_term(candidates))
 
         def measure(model: PaperModel) -> float:
-            table = picture_term(model.kernel) + word_term(model.smoothing) + model._word_weights(candidates)
+            table = model._combined(candidates, picture_term(model.kernel), word_term(model.smoothing))
             return trial.measure(candidates.lists(best_places(table, len(POSITION_WEIGHTS))))
 
         return measure

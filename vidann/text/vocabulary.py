@@ -26,7 +26,7 @@ class Vocabulary:
         """From one spelling for each key."""
         hashes = _hash(map(tag_key, spellings))
         order = np.argsort(hashes)
-        encoded = [spellings[place].encode(errors="ignore") for place in order]
+        encoded = [spellings[place].encode() for place in order]
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return cls(hashes[order], np.frombuffer(b"".join(encoded), np.uint8), offsets)
 

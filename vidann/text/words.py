@@ -18,6 +18,7 @@ MAX_TEXT_CHARACTERS = 1000
 _ADDRESSES = regex.compile(r"(?:https?://|www\.)[!-~]+|[\w.+-]+@[\w-]+\.[\w.]+|\p{Cs}")
 # ICU would cut the signs off C++ and F#.
 _SIGNED_LETTERS = regex.compile(r"((?<![A-Za-z0-9])[A-Za-z](?:\+\+|#)(?![A-Za-z]))")
+_GAPS = regex.compile(r"[\s\p{Cc}\p{Cs}]+")
 _LETTER = regex.compile(r"\p{L}")
 
 
@@ -30,14 +31,15 @@ class Annotation:
 
     @classmethod
     def of(cls, metadata: Metadata) -> "Annotation":
-        tags = {key: " ".join(tag.split()) for tag in metadata.tags[:MAX_TAGS] if (key := tag_key(tag))}
+        spellings = (_GAPS.sub(" ", tag).strip() for tag in metadata.tags[:MAX_TAGS])
+        tags = {key: tag for tag in spellings if (key := tag_key(tag))}
         words = content_words(metadata.title) | content_words(metadata.description)
         return cls(tags, {key: words[key] for key in islice(words, MAX_WORDS) if key not in tags})
 
 
 def content_words(text: str) -> dict[str, str]:
     """Spellings by key, in the order of the text, without addresses, numbers, lone letters and stop words."""
-    words = {tag_key(word): word.lower() for word in _split(text)}
+    words = {tag_key(word): word for word in map(str.lower, _split(text))}
     stopped = stop_words_among(words)
     return {key: word for key, word in words.items() if key not in stopped and (len(key) > 1 or not key.isascii())}
 
