@@ -19,11 +19,12 @@ from vidann.media.cues import cues
 from vidann.media.network import CUT, GRADUAL, WEIGHTS_FILE, WITHIN_SHOT
 from vidann.media.sketch import Sketcher
 
-EDITS = 1500
+EDITS = 5000
 SHOTS_PER_EDIT = 10
 SOURCE_SIZE = (160, 90)
 HIDDEN_UNITS = (96, 48)
-LEARNING_RATES = [1e-3] * 8 + [3e-4] * 3 + [1e-4] * 2  # one for each pass over the examples
+PASSES = 16
+AVERAGED_PASSES = 8  # the mean of the last weights is steadier than any one of them
 UNSURE = -1
 
 
@@ -74,14 +75,13 @@ def fit(inputs: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarray]:
     inputs -= mean
     inputs /= spread
     network = MLPClassifier(HIDDEN_UNITS, alpha=0.03, batch_size=512, random_state=np.random.RandomState(0))
-    for rate in LEARNING_RATES:
+    history = []
+    for _ in range(PASSES):
         network.partial_fit(inputs, targets, classes=[WITHIN_SHOT, CUT, GRADUAL])
-        network._optimizer.learning_rate_init = rate
+        history.append([np.vstack(layer) for layer in zip(network.coefs_, network.intercepts_, strict=True)])
         print(f"loss {network.loss_:.4f}", flush=True)
-    arrays = {"mean": mean, "spread": spread}
-    for layer, (weights, bias) in enumerate(zip(network.coefs_, network.intercepts_, strict=True)):
-        arrays[f"layer{layer}"] = np.vstack([weights, bias]).astype(np.float16)
-    return arrays
+    layers = [np.mean(layer, axis=0).astype(np.float16) for layer in zip(*history[-AVERAGED_PASSES:], strict=True)]
+    return {"mean": mean, "spread": spread} | {f"layer{number}": layer for number, layer in enumerate(layers)}
 
 
 def main() -> None:

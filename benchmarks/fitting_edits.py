@@ -1,6 +1,7 @@
 """Synthetic edits to fit the shot detector on: every kind of transition, and everything that only looks like one."""
 
 from functools import partial
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -33,19 +34,40 @@ class Editor:
         bars = (self.pick([0, 0, 0, 0, 9]), self.pick([0, 0, 0, 0, 0, 16, 43]))
         logo = self.chance(0.2) and self.caption()
         mood = self.grade() if self.chance(0.25) else None
+        deck = self.colour() if self.chance(0.06) else None  # slides on one background
         shots, source = [], None
-        for (mix, overlap), (_, overlap_out) in zip(joins, joins[1:], strict=False):
+        for (mix, overlap), (_, overlap_out) in pairwise(joins):
             length = overlap + round(self.between(shortest, pace)) + overlap_out
-            same_scene = source is not None and overlap == 0 and self.chance(0.2)
-            source = source if same_scene else self.source()
-            effects = [mood or self.grade(), *self.incidents(length), *([logo] if logo else [])]
-            footage = self.footage(source, length, close_up=same_scene)
+            if deck or self.chance(0.08):
+                card = self.card(deck or self.colour(), plain=not deck and self.chance(0.4))
+                source, footage = None, lambda step, card=card: card.copy()
+                effects = [self.caption(self.random.integers(length))] if self.chance(0.2) else []
+            else:
+                same_scene = source is not None and self.chance(0.08 if overlap else 0.2)
+                take = source if same_scene else self.source()
+                source, footage = None if same_scene else take, self.footage(take, length, close_up=same_scene)
+                effects = [mood or self.grade(), *self.incidents(length), *([logo] if logo else [])]
             shots.append(Shot(length, partial(_render, footage, effects, bars), mix, overlap))
-            source = None if same_scene else source
         return Edit(shots)
 
     def source(self) -> np.ndarray:
         return self.pick(self.takes) if self.chance(0.7) else self.pick(self.stills)[None]
+
+    def colour(self) -> list[int]:
+        mixed, pure = self.random.integers(256, size=3), self.random.choice([0, 128, 255], 3)
+        return list(map(int, self.pick([mixed, mixed, pure, pure, [255] * 3, [0] * 3])))
+
+    def card(self, background: list[int], *, plain: bool) -> Picture:
+        """A title or a slide."""
+        card = np.full((HEIGHT * 4, WIDTH * 4, 3), background, np.uint8)
+        if not plain or max(background) < 60:
+            ink, lines = [(level + 128) % 256 for level in self.colour()], self.random.integers(1, 8)
+            ink = ink if abs(np.mean(ink) - np.mean(background)) > 70 else [255 * int(np.mean(background) < 128)] * 3
+            size, top = self.between(0.6, 1) * (2 if lines < 3 else 1), self.random.integers(50, 290 - 32 * lines)
+            for line in range(lines):
+                text = "".join(self.random.choice(list("etaoin shrdlu EMW"), self.random.integers(10, 40)))
+                cv2.putText(card, text, (40, int(top + line * 34 * size)), cv2.FONT_HERSHEY_SIMPLEX, size, ink, 2)
+        return cv2.resize(card, (WIDTH, HEIGHT), interpolation=self.pick([cv2.INTER_NEAREST, cv2.INTER_AREA]))
 
     def footage(self, take: np.ndarray, length: int, *, close_up: bool = False):
         """The take at some speed, through a camera that may pan, zoom, shake or swing."""

@@ -29,7 +29,7 @@ COMMANDS = Path(sys.executable).parent
 EDIT_SIZE = (320, 180)
 EDIT_FRAME_RATE = 30
 SHOTS_PER_EDIT = 25
-# Frames that a shot lasts between its transitions, the frames kept (every nth), x264's settings, and the picture's size.
+# Frames between transitions, the frames kept (every nth), x264's settings, the picture's size, and how many edits.
 EDIT_KINDS = {
     "spliced": ((30, 120), 1, {}, EDIT_SIZE, 12),
     "spliced, fast-cut": ((5, 30), 1, {}, EDIT_SIZE, 12),

@@ -34,7 +34,7 @@ class Jec:
         self._projection = _projection(frames_per_row, frame_width, width, seed)
 
     def encode(self, frames: NDArray[np.uint8]) -> Floats:
-        return self._projection @ np.concatenate([describe(frame) for frame in frames])
+        return np.asarray(self._projection @ np.concatenate([describe(frame) for frame in frames]), np.float32)
 
 
 def load(threads: int, *, frames_per_row: int, width: int, seed: int) -> Jec:
@@ -60,7 +60,7 @@ def _histograms(image: NDArray[np.uint8], ranges: list[tuple[int, int]]) -> Floa
         _soft_bins(*limits) @ np.bincount(image[..., channel].ravel(), minlength=256) / _FRAME_SIZE**2
         for channel, limits in enumerate(ranges)
     ]
-    return np.sqrt(np.concatenate(shares), dtype=np.float32)
+    return np.asarray(np.sqrt(np.concatenate(shares)), np.float32)
 
 
 @cache
@@ -75,7 +75,7 @@ def _haar(grey: Floats) -> Floats:
     parts = []
     while len(grey) > 1:
         a, b, c, d = grey[::2, ::2], grey[::2, 1::2], grey[1::2, ::2], grey[1::2, 1::2]
-        grey = (a + b + c + d) / 4
+        grey = (a + b + c + d) / np.float32(4)
         responses = np.stack([a + b - c - d, a - b + c - d, a - b - c + d]) / 4
         if len(grey) > 4:
             bands = np.abs(responses).reshape(3, 4, -1).mean(axis=2)
@@ -88,7 +88,7 @@ def _haar(grey: Floats) -> Floats:
 def _gabor(grey: Floats) -> Floats:
     magnitudes = np.abs(np.fft.ifft2(np.fft.fft2(grey) * _gabor_bank())).reshape(len(_gabor_bank()), 1, -1)
     below = (magnitudes < _GABOR_EDGES[:, None]).mean(axis=2)
-    return np.sqrt(np.diff(below, prepend=0, append=1), dtype=np.float32).ravel()
+    return np.asarray(np.sqrt(np.diff(below, prepend=0, append=1)), np.float32).ravel()
 
 
 @cache

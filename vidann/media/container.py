@@ -65,6 +65,11 @@ def open_video(stream: BinaryIO) -> Iterator[tuple[InputContainer, av.VideoStrea
             raise reader.failure from None
 
 
+def fewest_moving_frames(container: InputContainer) -> int:
+    """A file with fewer frames is a still. FFmpeg counts a photograph's previews and depth maps as frames too."""
+    return 5 if container.format.name.endswith("_pipe") else 2
+
+
 def _open_container(reader: _Reader) -> InputContainer:
     try:
         return av.open(reader, "r", options=_OPTIONS, metadata_errors="replace")

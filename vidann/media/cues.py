@@ -26,7 +26,7 @@ def cues(times: NDArray[np.float64], sketches: Floats) -> Floats:
     frames = np.arange(len(times))
 
     def near(offsets: NDArray[np.intp]) -> NDArray[np.intp]:
-        return np.clip(frames[:, None] + offsets, 0, len(times) - 1)
+        return np.asarray(np.clip(frames[:, None] + offsets, 0, len(times) - 1), np.intp)
 
     here, previous = frames[:, None], near(np.array([-1]))
     before, after = near(-_HALF_SPANS), near(_HALF_SPANS - 1)
@@ -82,7 +82,7 @@ def _unit(vectors: Floats, noise: float) -> Floats:
 
 def _root_histograms(bins: NDArray[np.intp], size: int) -> Floats:
     counts = np.bincount((bins + size * np.arange(len(bins))[:, None]).ravel(), minlength=size * len(bins))
-    return np.sqrt(counts.reshape(-1, size) / bins.shape[1], dtype=np.float32)
+    return np.asarray(np.sqrt(counts.reshape(-1, size) / bins.shape[1], dtype=np.float32))
 
 
 def _squared_distances(vectors: Floats) -> Floats:
@@ -99,9 +99,9 @@ def _straightness(squares: Floats, first: NDArray[np.intp], middle: NDArray[np.i
 
 def _unexplained_by_motion(luma: Floats) -> Floats:
     """How far the blocks of each frame are from their best matches in the one before: the mean, and the lower third."""
-    previous = np.pad(luma, ((1, 0), (_MAX_SHIFT,) * 2, (_MAX_SHIFT,) * 2), mode="edge")[:-1]
+    padded = np.pad(luma, ((1, 0), (_MAX_SHIFT,) * 2, (_MAX_SHIFT,) * 2), mode="edge")[:-1]
     # With frames along the last axis, every sum below runs over whole rows of memory.
-    previous, current = (np.ascontiguousarray(each.transpose(1, 2, 0), np.int16) for each in (previous, luma))
+    previous, current = (np.ascontiguousarray(each.transpose(1, 2, 0), np.int16) for each in (padded, luma))
     errors = [
         np.abs(current - previous[down : down + ROWS, across : across + COLUMNS])
         .reshape(3, ROWS // 3, 4, COLUMNS // 4, -1)
@@ -109,4 +109,4 @@ def _unexplained_by_motion(luma: Floats) -> Floats:
         for down, across in np.ndindex(2 * _MAX_SHIFT + 1, 2 * _MAX_SHIFT + 1)
     ]
     blocks = np.sort(np.min(errors, axis=0).reshape(12, -1), axis=0) / (ROWS * COLUMNS / 12)
-    return np.log(np.stack([blocks.mean(axis=0), blocks[:4].mean(axis=0)], axis=1) + 0.3, dtype=np.float32)
+    return np.asarray(np.log(np.stack([blocks.mean(axis=0), blocks[:4].mean(axis=0)], axis=1) + 0.3), np.float32)

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from itertools import chain, islice
+from typing import BinaryIO, cast
 
 import av
 from av.container import InputContainer
 
 from vidann.core.errors import UnreadableVideo
 from vidann.media.clock import Clock
-from vidann.media.container import MAX_PIXELS, open_video
+from vidann.media.container import MAX_PIXELS, fewest_moving_frames, open_video
 from vidann.media.skipping import FrameSkipper
 
 MAX_HOURS = 48  # longer than any real upload; it bounds the outputs that grow with length
@@ -17,7 +18,9 @@ _USUAL_FRAME_RATE = 25  # for streams that state none
 # Deblocking is a fifth of the decoding time. From this size up, scaling down hides the blocks that it would smooth.
 _MIN_PIXELS_WITHOUT_DEBLOCKING = 900_000
 _MAX_MISSING_SECONDS = 1.0  # headers round, and the last frame lasts a while
-_HEADERLESS_FORMATS = frozenset({"gif", "mpeg", "mpegts"})  # their stated length is FFmpeg's own estimate
+_WILD_SECONDS = 24 * 3600  # a header that promises more is likelier wrong than the file is cut off
+_BROADCAST_FORMATS = frozenset({"mpeg", "mpegts", "mpegvideo"})  # they can be joined end to end, clocks and all
+_HEADERLESS_FORMATS = _BROADCAST_FORMATS | {"gif"}  # their stated length is FFmpeg's own estimate
 
 
 @contextmanager
@@ -56,11 +59,10 @@ class Decoder:
         clock = Clock(
             self._time_base,
             1 / float(self._track.guessed_rate or _USUAL_FRAME_RATE),
-            may_restart=bool(container.format.flags & av.format.Flags.ts_discont.value),
+            may_restart=container.format.name in _BROADCAST_FORMATS,
         )
         # AVI stores no display times, so its B-frames carry shuffled ones.
         by_decoding_time = container.format.name == "avi"
-        is_photograph = container.format.name.endswith("_pipe")
         started = False
         for frame in self._decoded():
             time = clock.time(frame.dts if by_decoding_time else frame.pts)
@@ -69,8 +71,6 @@ class Decoder:
             if time > self.duration or not started:
                 started, self.duration = True, time
                 yield time, frame
-            if is_photograph:  # what follows the first picture is a preview or a depth map
-                return
         if not started:
             raise UnreadableVideo(
                 f"none of its frames decodes: it is damaged, encrypted, or past the limit of {MAX_PIXELS // 10**6} "
@@ -87,13 +87,15 @@ class Decoder:
 
     def _ends_before_its_header_says(self) -> bool:
         promised = (self._container.duration or 0) / av.time_base
-        if self._container.format.name in _HEADERLESS_FORMATS or promised > MAX_HOURS * 3600 / 2:
+        if self._container.format.name in _HEADERLESS_FORMATS or promised > _WILD_SECONDS:
             return False
         return promised - max(self._read_until, self.duration) > _MAX_MISSING_SECONDS
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
         skipper = FrameSkipper(self._time_base)
-        for packet in self._packets():
+        packets, needed = self._packets(), fewest_moving_frames(self._container)
+        first = list(islice(packets, needed))
+        for packet in chain(first if len(first) == needed else first[:1], packets):
             self._codec.skip_frame = "NONREF" if skipper.may_skip(packet) else "DEFAULT"
             yield from self._decode(packet)
         yield from self._decode(None)
@@ -111,13 +113,14 @@ class Decoder:
 
     def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
         """Audio is read too: it shows progress, and may rightly outlast the pictures."""
+        time_bases = {track.index: float(track.time_base or 0) for track in self._container.streams}
         try:
             for packet in self._container.demux():
                 self._on_progress()
-                if packet.pts is not None and packet.time_base:
-                    end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
+                if packet.pts is not None:
+                    end = (packet.pts + (packet.duration or 0)) * time_bases.get(packet.stream_index, 0)
                     self._read_until = max(self._read_until, end)
                 if packet.size and packet.stream_index == self._track.index:
-                    yield packet
+                    yield cast("av.Packet[av.VideoStream]", packet)
         except av.FFmpegError:
             self._stopped_early = True

@@ -7,7 +7,7 @@ from vidann.core.arrays import Floats
 
 PQ, HLG = 16, 18  # FFmpeg's numbers for these transfer curves
 _WHITE_NITS = 203
-_KNEE = 0.8  # brighter light is squeezed into what is left of the SDR range, not clipped
+_KNEE = 0.6  # brighter light is squeezed into what is left of the SDR range, not clipped
 _SDR_GAMMA = 2.4
 _BT2020_LUMINANCE = np.array([0.2627, 0.6780, 0.0593], np.float32)
 _BT2020_TO_BT709 = np.array(

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from vidann.core.arrays import Floats
@@ -28,11 +28,11 @@ class Sketcher:
         """(4, ROWS, COLUMNS): Y, U, V and the detail within each cell, on the 8-bit scale."""
         bits = _PLANAR_BITS.get(frame.format.name)
         if bits is None:
-            width, height, bits = COLUMNS * _PICKS[0], ROWS * _PICKS[0], 8
-            frame = self._reformatter.reformat(frame, width, height, "yuv444p", dst_colorspace="ITU601", threads=1)
+            size, bits = (COLUMNS * _PICKS[0], ROWS * _PICKS[0]), 8
+            frame = self._reformatter.reformat(frame, *size, "yuv444p", dst_colorspace=Colorspace.ITU601, threads=1)
         sketch = np.empty((4, ROWS * COLUMNS), np.float32)
         for channel, (plane, picks) in enumerate(zip(frame.planes, _PICKS, strict=True)):
-            pixels = np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16)
+            pixels = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else np.uint16)
             places, weights = _grid(plane.width, plane.height, plane.line_size // pixels.itemsize, picks, bits)
             picked = pixels.take(places).astype(np.float32)
             np.dot(weights, picked, out=sketch[channel])

@@ -16,10 +16,12 @@ from vidann.media.cues import REACH, cues
 from vidann.media.network import CUT, GRADUAL, chances
 
 _BLOCK_FRAMES = 200  # judged at once; larger blocks are no quicker, and hold more samples back
-_MIN_FRAME_GAP = 1 / 45  # faster video is thinned to the rates that the network knows
+_MIN_FRAME_GAP = 1 / 45  # faster video is thinned to the rates that the network knows, except where it jumps
 _CUT_RATIO = 1.2  # times the median difference nearby
 _CUT_FLOOR = 1.0  # mean levels; keyframes of a still picture differ by less
 _NEARBY_FRAMES = 5
+_STILL_FRAMES = 16  # longer than slow video repeats a frame, and shorter than a slide is shown
+_CHANGED_CELL, _CHANGED_SHARE = 6, 0.2  # levels, and the share of cells; a caption covers less
 _POSSIBLE = 0.4  # the chance at which a frame joins a gradual transition
 _SURE = 0.9  # one of its frames must reach this
 # Changes closer than these many seconds are one transition: two cuts, any others, and those with only black between.
@@ -53,7 +55,7 @@ class TransitionFinder:
         self._judged = 1  # frames at the front that are held only as context; the first has no gap before it
 
     def add(self, time: float, sketch: Floats) -> None:
-        if self._times and time - self._times[-1] < _MIN_FRAME_GAP:
+        if self._times and time - self._times[-1] < _MIN_FRAME_GAP and not self._jumps_to(sketch):
             return
         self._times.append(time)
         self._sketches.append(sketch)
@@ -65,14 +67,19 @@ class TransitionFinder:
     def finish(self) -> None:
         if len(self._times) > self._judged:
             self._judge(len(self._times))
-        self._joiner.finish(ends_black=_is_black(self._sketches[-1]))
+        self._joiner.finish(self._times[-1], black=_is_black(self._sketches[-1]))
         self.settled = math.inf
+
+    def _jumps_to(self, sketch: Floats) -> bool:
+        last_step, step = np.abs(np.diff([self._sketches[-2:][0], self._sketches[-1], sketch], axis=0)).mean((1, 2, 3))
+        return bool(step > _CUT_FLOOR + 2 * last_step)
 
     def _judge(self, stop: int) -> None:
         times, sketches = self._times, np.stack(self._sketches)
         chance = chances(cues(np.array(times), sketches))
         change = chance[:, CUT] + chance[:, GRADUAL]
-        is_cut = _passes_threshold(sketches) & (change > 0.5) & (chance[:, CUT] > chance[:, GRADUAL])
+        may_be_cut, must_be_cut = _thresholds(sketches)
+        is_cut = must_be_cut | (may_be_cut & (change > 0.5) & (chance[:, CUT] > chance[:, GRADUAL]))
         for frame in range(self._judged, stop):
             self._joiner.pass_frame(times[frame - 1], black=_is_black(sketches[frame - 1]))
             if is_cut[frame]:
@@ -106,9 +113,9 @@ class _Joiner:
         self.open, self._sure = change, sure
         self._from_black = not self.transitions and change.start < _BLACKS_APART and self._last_black >= 0
 
-    def finish(self, *, ends_black: bool) -> None:
-        """Like the first fade in, the last fade to black parts no two shots."""
-        if not ends_black:
+    def finish(self, last_time: float, *, black: bool) -> None:
+        """Like the first fade in, the last fade to black parts no two shots. Nor does a cut to the very last frame."""
+        if self.open and self.open.start < last_time and not black:
             self._close()
 
     def _continues(self, earlier: Transition, change: Transition) -> bool:
@@ -125,10 +132,18 @@ class _Joiner:
         self.open = None
 
 
-def _passes_threshold(sketches: Floats) -> NDArray[np.bool_]:
-    differences = np.abs(np.diff(sketches[:, :3], axis=0, prepend=sketches[:1, :3])).mean(axis=(2, 3)).sum(axis=1)
-    nearby = np.sort(sliding_window_view(np.pad(differences, _NEARBY_FRAMES), 2 * _NEARBY_FRAMES + 1), axis=1)
-    return np.asarray(differences > _CUT_FLOOR + _CUT_RATIO * nearby[:, _NEARBY_FRAMES - 1])
+def _thresholds(sketches: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which frames may be cuts, and which surely are: a wide change between two pictures that stand quite still."""
+    by_cell = np.abs(np.diff(sketches[:, :3], axis=0, prepend=sketches[:1, :3])).sum(axis=1)
+    differences = by_cell.mean(axis=(1, 2))
+
+    def sorted_nearby(reach: int) -> Floats:
+        return np.sort(sliding_window_view(np.pad(differences, reach), 2 * reach + 1), axis=1)
+
+    possible = differences > _CUT_FLOOR + _CUT_RATIO * sorted_nearby(_NEARBY_FRAMES)[:, _NEARBY_FRAMES - 1]
+    alone = sorted_nearby(_STILL_FRAMES)[:, -2] < _CUT_FLOOR / 2
+    wide = (by_cell > _CHANGED_CELL).mean(axis=(1, 2)) > _CHANGED_SHARE
+    return possible, possible & alone & wide
 
 
 def _is_black(sketch: Floats) -> bool:
