@@ -1,5 +1,7 @@
 """What can go wrong, by whose fault it is. Each message names the thing, the cause and the next step."""
 
+import traceback
+
 
 class VidannError(Exception):
     """Base of every error that vidann raises on purpose."""
@@ -23,3 +25,18 @@ class Unavailable(VidannError):
 
 class LibraryError(VidannError):
     """The library is damaged, too new, or not in a state that allows the request."""
+
+
+_KINDS = {kind.__name__: kind for kind in (UsageError, UnreadableVideo, InputError, Unavailable, LibraryError)}
+
+
+def error_to_json(error: Exception) -> dict[str, str]:
+    """For passing an error from one process to another. Any that is not vidann's own keeps its traceback."""
+    for name, kind in _KINDS.items():
+        if isinstance(error, kind):
+            return {"kind": name, "message": str(error)}
+    return {"kind": "", "message": "".join(traceback.format_exception(error))}
+
+
+def error_from(sent: dict[str, str]) -> Exception:
+    return _KINDS.get(sent["kind"], RuntimeError)(sent["message"])

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+WHOLE_HASH_BYTES = 5 * 256 * 1024
+"""A file up to this size is hashed whole, and a larger one by samples that add up to it. Stored hashes rely on it."""
+
 
 @dataclass(frozen=True, slots=True)
 class Metadata:

@@ -1,0 +1,3 @@
+from vidann.cli import main
+
+main()

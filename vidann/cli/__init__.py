@@ -1,0 +1,39 @@
+"""The `vidann` command: parse, call the library, present. The library is imported only once a command runs."""
+
+import sys
+
+import typer
+
+from vidann import __version__
+from vidann.cli import care, looking, steps, trying
+from vidann.cli.options import Global
+from vidann.core.errors import UsageError, VidannError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for commands in (trying.app, steps.app, looking.app, care.app):
+    app.add_typer(commands)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"vidann {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    home: Global.home = None,
+    encoder: Global.encoder = None,
+    version: bool = typer.Option(False, "--version", callback=_version, is_eager=True, help="Show the version."),
+) -> None:
+    """Suggests tags for videos, learnt from the tags that uploaders already wrote. Start with `vidann demo`."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="vidann")
+    except VidannError as error:
+        from vidann.cli.output import complain
+
+        complain(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,115 @@
+"""Commands that look after a library."""
+
+from datetime import datetime
+from typing import Annotated
+
+from typer import Argument, Context, Exit, Option, Typer
+
+from vidann.cli.options import Global, open_library
+from vidann.cli.output import complain, count, emit, say, table
+from vidann.cli.reports import tell_annotated
+
+app = Typer()
+snapshots = Typer(rich_markup_mode=None)
+app.add_typer(snapshots, name="snapshots")
+
+SnapshotId = Annotated[str | None, Argument(metavar="[SNAPSHOT]")]
+
+
+@app.command()
+def retry(
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    home: Global.home = None,
+    json: Global.json = False,
+) -> None:
+    """Queue set-aside videos again, or let a removed video back in."""
+    with open_library() as library:
+        retried = library.retry(*ids or ())
+    if json:
+        emit(retried)
+    if retried.queued or not retried.readmitted:
+        say(
+            f"Queued {count(retried.queued, 'video')}."
+            + " Run `vidann extract` or `vidann run`." * bool(retried.queued)
+        )
+    for video_id in retried.readmitted:
+        say(f"{video_id} will be taken in at the next ingest of its source.")
+    _exit_naming(retried.unknown)
+
+
+@app.command()
+def remove(
+    ids: Annotated[list[str], Argument(metavar="ID...")],
+    purge: Annotated[bool, Option("--purge", help="Delete their features and thumbnails now.")] = False,
+    home: Global.home = None,
+    json: Global.json = False,
+) -> None:
+    """Remove videos from the library. Their files are not touched."""
+    with open_library() as library:
+        unknown = library.remove(*ids)
+        if purge:
+            library.collect()
+    if json:
+        emit({"removed": len(ids) - len(unknown), "unknown": unknown})
+    say(f"Removed {count(len(ids) - len(unknown), 'video')}.")
+    _exit_naming(unknown)
+
+
+def _exit_naming(unknown: list[str]) -> None:
+    for video_id in unknown:
+        complain(f"The library has no video {video_id!r}. Check the id with `vidann show`.")
+    raise Exit(1 if unknown else 0)
+
+
+@snapshots.callback(invoke_without_command=True)
+def _snapshots(context: Context, home: Global.home = None, json: Global.json = False) -> None:
+    """List snapshots, roll back, or publish."""
+    if not context.invoked_subcommand:
+        list_snapshots(json=json)
+
+
+@snapshots.command("list")
+def list_snapshots(home: Global.home = None, json: Global.json = False) -> None:
+    """List the kept snapshots, newest first."""
+    with open_library() as library:
+        kept, live = library.snapshots(), library.status().snapshot
+    records = [
+        {
+            "id": snapshot.id,
+            "state": "live" if snapshot.id == live else snapshot.state,
+            "built": datetime.fromtimestamp(snapshot.started_at).astimezone().isoformat(timespec="seconds"),
+            "encoder": snapshot.encoder,
+            "videos": snapshot.videos,
+            "tags": snapshot.summary["vocabulary_size"],
+            "shards": snapshot.shards,
+        }
+        for snapshot in kept
+    ]
+    if json:
+        for record, snapshot in zip(records, kept, strict=True):
+            emit(record | {"summary": snapshot.summary})
+    elif records:
+        table(list(records[0]), (list(record.values()) for record in records))
+    else:
+        say("There is no snapshot yet. `vidann rebuild` builds one.")
+
+
+@snapshots.command()
+def rollback(snapshot: SnapshotId = None, home: Global.home = None, json: Global.json = False) -> None:
+    """Withdraw the live snapshot in favour of an earlier one, and redo its suggestions."""
+    with open_library() as library:
+        live = library.rollback(snapshot).id
+        say(f"Rolled back to {live}. Rebuilds are not published until `vidann snapshots publish`.")
+        tell_annotated(library.annotate(refresh=0))
+    if json:
+        emit({"snapshot": live})
+
+
+@snapshots.command()
+def publish(snapshot: SnapshotId = None, home: Global.home = None, json: Global.json = False) -> None:
+    """Publish a snapshot, by default the newest that was not withdrawn, and resume automatic publishing."""
+    with open_library() as library:
+        live = library.publish(snapshot).id
+        say(f"Published {live}. `vidann annotate` refreshes the stored suggestions.")
+    if json:
+        emit({"snapshot": live})

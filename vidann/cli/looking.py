@@ -1,0 +1,86 @@
+"""Commands that look at a library."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from vidann.cli.options import Global, open_library
+from vidann.cli.output import clock, emit, say, table
+
+if TYPE_CHECKING:
+    from vidann.storage.suggestions import SuggestedTag
+
+app = Typer()
+
+
+@app.command()
+def show(video_id: Annotated[str, Argument(metavar="ID")], home: Global.home = None, json: Global.json = False) -> None:
+    """Show a video's stored suggestions, and the evidence for each."""
+    with open_library() as library:
+        video = library.show(video_id)
+    if json:
+        emit(video)
+        return
+    facts = {
+        "video": video.id + " (private)" * video.private,
+        "title": video.title,
+        "file": video.path,
+        "length": video.duration is not None and f"{clock(video.duration)}, shots: {video.shot_count}",
+        "uploader's tags": ", ".join(video.uploader_tags),
+        "state": f"annotated by snapshot {video.snapshot}" if video.state == "annotated" else video.state,
+        "reason": video.reason,
+    }
+    table(["", ""], ((name, fact) for name, fact in facts.items() if fact))
+    if video.tags:
+        print()
+        table(["suggested tag", "score", "seen at", "looks like", "from its words"], map(_reasons, video.tags))
+
+
+def _reasons(tag: "SuggestedTag") -> Sequence[str]:
+    seen = ", ".join(f"{clock(start)}-{clock(end)}" for start, end in tag.evidence.seconds)
+    similar = ", ".join(video.id for video in tag.evidence.videos)
+    return tag.tag, f"{tag.score:.2f}", seen, similar, ", ".join(tag.evidence.words)
+
+
+@app.command()
+def status(home: Global.home = None, json: Global.json = False) -> None:
+    """Count the videos at each stage, and list those that are set aside."""
+    with open_library() as library:
+        found = library.status()
+    if json:
+        emit(found)
+        return
+    counts = ("videos", "text_only", "extracted", "annotated", "waiting", "failed")
+    held = " (a rollback holds publishing until `vidann snapshots publish`)" * found.held
+    table(
+        ["", ""],
+        [
+            *((name.replace("_", " "), f"{getattr(found, name):,}") for name in counts),
+            ("encoder", found.encoder or "none yet"),
+            ("snapshot", (found.snapshot or "none yet") + held),
+        ],
+    )
+    if found.problems:
+        print()
+        rows = ((p.id, "set aside" if p.set_aside else "waiting", p.reason) for p in found.problems)
+        table(["video", "state", "reason"], rows)
+    if not found.videos:
+        say(f"The library in {library.settings.home} is empty. Fill it with `vidann run SOURCE`.")
+
+
+@app.command()
+def doctor(
+    repair: Annotated[bool, Option("--repair", help="Queue the videos of damaged packs for extraction.")] = False,
+    home: Global.home = None,
+    json: Global.json = False,
+) -> None:
+    """Check everything that the library depends on."""
+    with open_library() as library:
+        checks = list(library.doctor(repair=repair))
+    if json:
+        for check in checks:
+            emit(check)
+    else:
+        table(["", "", ""], ((check.name, "ok" if check.ok else "FAILED", check.detail) for check in checks))
+    raise Exit(0 if all(check.ok for check in checks) else 1)

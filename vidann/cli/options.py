@@ -1,0 +1,81 @@
+"""Options that several commands share."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+from typer import Argument, Option
+
+from vidann.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from vidann.library import Library
+    from vidann.sources import SourceOptions
+
+
+def _sets(variable: str) -> Callable[[str | None], None]:
+    """The option is its variable by another name, so it may stand before or after the command."""
+
+    def set_variable(value: str | None) -> None:
+        if value:
+            os.environ[variable] = value
+
+    return set_variable
+
+
+class Global:
+    home: TypeAlias = Annotated[
+        str | None, Option(metavar="FOLDER", callback=_sets("VIDANN_HOME"), help="The library. [default: ~/.vidann]")
+    ]
+    encoder: TypeAlias = Annotated[
+        str | None, Option(metavar="NAME", callback=_sets("VIDANN_ENCODER"), help="Change the library's encoder.")
+    ]
+    json: TypeAlias = Annotated[bool, Option("--json", help="Write JSON Lines instead of a table.")]
+
+
+class Source:
+    sources: TypeAlias = Annotated[list[str], Argument(metavar="SOURCE...", help="Folders, videos or manifests.")]
+    include: TypeAlias = Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Take only paths that match, as in .gitignore. Repeatable.")
+    ]
+    exclude: TypeAlias = Annotated[list[str] | None, Option(metavar="PATTERN", help="Leave out paths that match.")]
+    limit: TypeAlias = Annotated[int | None, Option(min=1, metavar="N", help="Stop after the first N videos.")]
+    dry_run: TypeAlias = Annotated[bool, Option("--dry-run", help="Say what would be ingested, and change nothing.")]
+    column: TypeAlias = Annotated[
+        list[str] | None, Option(metavar="FIELD=HEADER", help="The manifest's column for a field. Repeatable.")
+    ]
+    tag_separator: TypeAlias = Annotated[str | None, Option(metavar="TEXT", help="What stands between two tags.")]
+    encoding: TypeAlias = Annotated[str, Option(metavar="NAME", help="The text encoding of manifests and sidecars.")]
+    root: TypeAlias = Annotated[str | None, Option(metavar="FOLDER", help="Where a manifest's relative paths start.")]
+
+
+def source_options(
+    include: list[str] | None,
+    exclude: list[str] | None,
+    column: list[str] | None,
+    tag_separator: str | None,
+    encoding: str,
+    root: str | None,
+) -> "SourceOptions":
+    from vidann.sources import SourceOptions
+
+    columns = {}
+    for pair in column or ():
+        field, equals, header = pair.partition("=")
+        if not equals:
+            raise UsageError(f"--column {pair}: write FIELD=HEADER, such as --column id=video_id.")
+        columns[field.strip().lower()] = header
+    return SourceOptions(tuple(include or ()), tuple(exclude or ()), columns, tag_separator, encoding, root)
+
+
+@contextmanager
+def open_library() -> Iterator["Library"]:
+    from vidann.cli.output import progress
+    from vidann.library import Library
+
+    try:
+        with Library(progress=progress.update) as library:
+            yield library
+    finally:
+        progress.stop()

@@ -1,0 +1,130 @@
+"""Commands that give an answer and store nothing."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from vidann.cli.options import Global, Source, open_library, source_options
+from vidann.cli.output import clock, complain, emit, progress, say, table
+from vidann.cli.reports import list_suggestions, tell_reading
+from vidann.core.errors import InputError
+from vidann.models.names import MODEL_NAMES
+
+app = Typer()
+
+_PROTOCOLS = {"word-held-out": "One word held out", "tags-hidden": "All tags hidden"}
+
+
+@app.command()
+def demo(encoder: Global.encoder = None, json: Global.json = False) -> None:
+    """Do the main job on sample clips, in a throw-away library."""
+    from vidann.demo.run import run_demo
+
+    found = run_demo(say, progress.update)
+    if json:
+        list_suggestions((suggestions for suggestions, _ in found), json)
+    else:
+        table(
+            ["new clip", "it shows", "suggested tags (score)"],
+            (
+                (s.id, ", then ".join(shows), ", ".join(f"{t.tag} ({t.score:.2f})" for t in s.tags))
+                for s, shows in found
+            ),
+        )
+    say(f"\nNow try your own videos:\n\n    {_command()} run /path/to/your/videos")
+
+
+def _command() -> str:
+    import shutil
+    import sys
+
+    script = Path(sys.executable).with_name("vidann")
+    return "vidann" if shutil.which("vidann") or not script.exists() else str(script)
+
+
+@app.command()
+def suggest(
+    sources: Source.sources,
+    top: Annotated[int | None, Option(min=1, metavar="N", help="The most tags for a video. [default: 10]")] = None,
+    threshold: Annotated[
+        float | None, Option(min=0, max=1, metavar="P", help="The lowest score to show; 0 fills the list.")
+    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(MODEL_NAMES)}.")] = None,
+    include: Source.include = None,
+    exclude: Source.exclude = None,
+    limit: Source.limit = None,
+    column: Source.column = None,
+    tag_separator: Source.tag_separator = None,
+    encoding: Source.encoding = "utf-8",
+    root: Source.root = None,
+    home: Global.home = None,
+    json: Global.json = False,
+) -> None:
+    """Suggest tags now, and store nothing."""
+    from vidann.sources import SourceReport
+
+    options, report = source_options(include, exclude, column, tag_separator, encoding, root), SourceReport()
+    with open_library() as library:
+        found = library.suggest(
+            *sources, top=top, threshold=threshold, model=model, options=options, limit=limit, report=report
+        )
+        list_suggestions(found, json)
+    raise Exit(0 if tell_reading(report) else 1)
+
+
+@app.command()
+def shots(
+    files: Annotated[list[str], Argument(metavar="FILE...")], home: Global.home = None, json: Global.json = False
+) -> None:
+    """Find shot boundaries. Needs no library and no model."""
+    from vidann.pipeline.shots import find_all_shots
+    from vidann.settings import Settings
+
+    ok = True
+    progress.update("Finding shots", 0, len(files))
+    for done, found in enumerate(find_all_shots(files, Settings.load()), 1):
+        if isinstance(found, Exception):
+            complain(str(found))
+            ok = False
+            continue
+        if found.warning:
+            say(f"warning: {found.warning}")
+        if json:
+            emit(found)
+        else:
+            rows = ((found.id, number, clock(s.start), clock(s.end)) for number, s in enumerate(found.shots, 1))
+            table(["video", "shot", "start", "end"], rows)
+        if done < len(files):
+            progress.update("Finding shots", done, len(files))
+    raise Exit(0 if ok else 1)
+
+
+@app.command()
+def evaluate(
+    report: Annotated[Path | None, Option(metavar="FILE", help="The HTML report. [default: in the library]")] = None,
+    folds: Annotated[int, Option(min=2, metavar="N")] = 5,
+    max_videos: Annotated[int, Option(min=1, metavar="N", help="Score a sample of this size at most.")] = 2000,
+    home: Global.home = None,
+    json: Global.json = False,
+) -> None:
+    """Measure every model on the library's own videos, split by group."""
+    from vidann.evaluation.report import render_report
+
+    with open_library() as library:
+        evaluation = library.evaluate(folds=folds, max_videos=max_videos)
+    records = evaluation.records()
+    for protocol, title in _PROTOCOLS.items():
+        rows = [record for record in records if record["protocol"] == protocol]
+        if json:
+            for row in rows:
+                emit(row)
+        elif rows:
+            table([title, *list(rows[0])[2:]], (list(row.values())[1:] for row in rows))
+            print()
+    report = report or library.settings.home / "evaluation.html"
+    try:
+        report.write_text(render_report(evaluation), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{report} cannot be written: {error.strerror}. Choose another --report.") from error
+    say(f"The report is in {report}")

@@ -1,0 +1,1 @@
+"""The demo: the main job on clips that it makes itself."""

@@ -1,0 +1,226 @@
+"""The Python API. With the settings, this is the only place that chooses a side of each seam."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from vidann.core.errors import InputError, LibraryError, Unavailable, UsageError
+from vidann.pipeline.annotate import annotate
+from vidann.pipeline.collect import Collected, collect
+from vidann.pipeline.doctor import Check, checked, doctor
+from vidann.pipeline.extract import Extracted, extract
+from vidann.pipeline.ingest import Ingested, ingest
+from vidann.pipeline.rebuild import Rebuilt, rebuild
+from vidann.pipeline.services import Progress, Services, no_progress
+from vidann.processes.runner import LocalRunner
+from vidann.settings import Settings
+from vidann.sources import Files, SourceOptions, SourceReport, locations
+from vidann.storage import changes, snapshots, videos, work
+from vidann.storage.catalog import pages, sqlite_catalog
+from vidann.storage.objects import FolderStore
+from vidann.storage.snapshots import Snapshot
+from vidann.storage.status import Status, VideoState, read_status, read_videos
+from vidann.storage.suggestions import Suggestions
+
+if TYPE_CHECKING:
+    from vidann.core.neighbours import Searcher
+    from vidann.evaluation.results import Evaluation
+
+Source = str | os.PathLike[str]
+
+CATALOG = "catalog.sqlite"
+
+
+def open_services(settings: Settings, progress: Progress = no_progress) -> Services:
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(f"{settings.home} cannot hold a library: {error.strerror}. Choose another --home.") from error
+    catalog = sqlite_catalog(settings.home / CATALOG)
+    catalog.upgrade()
+    objects = FolderStore(settings.home / "objects")
+
+    def searcher(snapshot: Snapshot) -> "Searcher":
+        from vidann.storage.indexes import open_local_searcher
+
+        return open_local_searcher(objects, snapshot)
+
+    return Services(settings, catalog, objects, LocalRunner(settings), searcher, Files(), progress)
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    ingested: Ingested
+    extracted: Extracted
+    rebuilt: Rebuilt
+    annotated: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Retried:
+    queued: int = 0
+    readmitted: list[str] = field(default_factory=list)
+    """Removed videos that the next ingest will take in again."""
+    unknown: list[str] = field(default_factory=list)
+
+
+class Library:
+    """Videos, what has been learnt from their tags, and the tags suggested for them.
+
+    Keyword arguments override the `VIDANN_*` variables. Close the library, or use it in `with`, to end its processes.
+    """
+
+    def __init__(self, home: Source | None = None, *, progress: Progress = no_progress, **settings: Any) -> None:
+        self.settings = Settings.load(home=home, **settings)
+        self._progress = progress
+
+    @cached_property
+    def services(self) -> Services:
+        """Opened on first use, which creates the library."""
+        return open_services(self.settings, self._progress)
+
+    def close(self) -> None:
+        if services := self.__dict__.pop("services", None):
+            services.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run(self, *sources: Source, options: SourceOptions | None = None, limit: int | None = None) -> Run:
+        """Ingest, extract, rebuild when due, and annotate."""
+        ingested = self.ingest(*sources, options=options, limit=limit)
+        return Run(ingested, self.extract(), self.rebuild(only_if_due=True), self.annotate())
+
+    def ingest(
+        self, *sources: Source, options: SourceOptions | None = None, limit: int | None = None, dry_run: bool = False
+    ) -> Ingested:
+        """Catalog the new and changed videos among the first `limit` of the sources."""
+        if dry_run and not self._exists():
+            return self._rehearse(sources, options, limit)
+        names = [os.fspath(source) for source in sources]
+        return ingest(self.services, names, options or SourceOptions(), limit=limit, dry_run=dry_run)
+
+    def extract(self) -> Extracted:
+        return extract(self.services)
+
+    def rebuild(self, *, only_if_due: bool = False) -> Rebuilt:
+        return rebuild(self.services, only_if_due=only_if_due)
+
+    def annotate(self, *, refresh: int | None = None) -> int | None:
+        """The number of videos annotated, or None without a snapshot. At most `refresh` stale ones are redone."""
+        return annotate(self.services, refresh=refresh)
+
+    def suggest(
+        self,
+        *sources: Source,
+        top: int | None = None,
+        threshold: float | None = None,
+        model: str | None = None,
+        options: SourceOptions | None = None,
+        limit: int | None = None,
+        report: SourceReport | None = None,
+    ) -> Iterator[Suggestions]:
+        """Suggest now, and store nothing. Inputs that fail go to `report`, or else raise once the rest are done."""
+        from vidann.pipeline.suggest import suggest
+
+        asked = self.settings.changed(top=top, threshold=threshold, model=model)
+        reading = report or SourceReport()
+        names = [os.fspath(source) for source in sources]
+        yield from suggest(self._existing(), names, options or SourceOptions(), reading, limit, asked)
+        if reading.problems and not report:
+            raise InputError("\n".join(reading.problems))
+
+    def show(self, video_id: str) -> VideoState:
+        with self._existing().catalog.read() as db:
+            for state in read_videos(db, list(videos.identities(db, "id", [locations.as_id(video_id)]))):
+                return state
+        raise InputError(
+            f"The library has no video {video_id!r}. An id is as in its manifest, or a path in its source."
+        )
+
+    def results(self, ingested: Ingested) -> Iterator[VideoState]:
+        """The videos that an ingest met, with their stored suggestions."""
+        for page in pages(ingested.keys):
+            with self.services.catalog.read() as db:
+                states = read_videos(db, page)
+            yield from states
+
+    def changes(self, cursor: int = 0, limit: int = 1000) -> list[changes.Change]:
+        """The videos whose suggestions changed, or that were removed, after `cursor`. Go on from the last one's."""
+        with self._existing().catalog.read() as db:
+            return changes.after(db, cursor, limit)
+
+    def status(self) -> Status:
+        if not self._exists():
+            return Status()
+        with self.services.catalog.read() as db:
+            return read_status(db)
+
+    def retry(self, *ids: str) -> Retried:
+        """Queue set-aside videos again, all by default. Naming a removed video lets it be ingested again."""
+        named = [locations.as_id(video_id) for video_id in ids]
+        with self._existing().catalog.write() as db:
+            found = videos.identities(db, "id", named)
+            readmitted = [video_id for video_id in named if videos.readmit(db, video_id)]
+            known = {*readmitted, *(video.id for video in found.values())}
+            return Retried(work.retry(db, found if ids else None), readmitted, [i for i in named if i not in known])
+
+    def remove(self, *ids: str) -> list[str]:
+        """Remove videos at once, and return the ids that were not found. Their bytes go at the next `collect`."""
+        named = [locations.as_id(video_id) for video_id in ids]
+        with self._existing().catalog.write() as db:
+            removed = {video_id for page in pages(named) for video_id in videos.remove(db, page)}
+        return [video_id for video_id in named if video_id not in removed]
+
+    def collect(self) -> Collected:
+        return collect(self._existing())
+
+    def snapshots(self) -> list[Snapshot]:
+        """The kept snapshots, newest first."""
+        with self._existing().catalog.read() as db:
+            return snapshots.kept(db)
+
+    def rollback(self, snapshot: str | None = None) -> Snapshot:
+        """Withdraw the live snapshot, and hold automatic publishing. `annotate` then redoes its suggestions first."""
+        with self._existing().catalog.write() as db:
+            return snapshots.roll_back(db, snapshot)
+
+    def publish(self, snapshot: str | None = None) -> Snapshot:
+        """Publish a snapshot, by default the newest that was not withdrawn, and resume automatic publishing."""
+        with self._existing().catalog.write() as db:
+            return snapshots.publish_by_hand(db, snapshot)
+
+    def evaluate(self, *, folds: int = 5, max_videos: int = 2000) -> "Evaluation":
+        from vidann.pipeline.evaluate import evaluate
+
+        if folds < 2:
+            raise UsageError("An evaluation needs at least 2 folds.")
+        return evaluate(self._existing(), folds, max_videos)
+
+    def doctor(self, *, repair: bool = False) -> Iterator[Check]:
+        yield (catalog := checked("catalog", lambda: f"{self.services.catalog.name} is up to date."))
+        if catalog.ok:
+            yield from doctor(self.services, repair=repair)
+
+    def _exists(self) -> bool:
+        return (self.settings.home / CATALOG).exists()
+
+    def _existing(self) -> Services:
+        if not self._exists():
+            raise LibraryError(f"There is no library in {self.settings.home}. Start one with `vidann run SOURCE`.")
+        return self.services
+
+    def _rehearse(self, sources: Iterable[Source], options: SourceOptions | None, limit: int | None) -> Ingested:
+        """A dry run against an empty library that is thrown away, so that even the folder is not made."""
+        from tempfile import TemporaryDirectory
+
+        with (
+            TemporaryDirectory() as home,
+            Library(progress=self._progress, **self.settings.export() | {"home": home}) as empty,
+        ):
+            return empty.ingest(*sources, options=options, limit=limit)

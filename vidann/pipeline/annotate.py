@@ -1,0 +1,17 @@
+"""Annotate: store suggestions for new and edited videos, then for those whose suggestions are the stalest."""
+
+from vidann.pipeline.dispatch import drain
+from vidann.pipeline.services import Services
+from vidann.storage import snapshots, suggestions, work
+
+BATCH_VIDEOS = 256
+
+
+def annotate(services: Services, *, refresh: int | None = None) -> int | None:
+    """How many videos were annotated, or None if there is no snapshot. At most `refresh` stale ones are redone."""
+    with services.catalog.write() as db:
+        live = snapshots.live(db)
+        if not live:
+            return None
+        suggestions.queue_stale(db, live.id, refresh)
+    return sum(result["videos"] for result in drain(services, "Annotating", "annotate", [work.ANNOTATE], BATCH_VIDEOS))

@@ -1,0 +1,61 @@
+"""Asking a snapshot for suggestions, and the task that stores them."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from vidann.core.features import Rows
+from vidann.core.groups import group_number
+from vidann.core.suggestions import Suggestion
+from vidann.models.videos import Video
+from vidann.pipeline.annotate import BATCH_VIDEOS
+from vidann.pipeline.services import Services
+from vidann.settings import Settings
+from vidann.storage import snapshots, suggestions, videos, work
+from vidann.storage.catalog import library_state
+from vidann.storage.indexes import open_tagger
+from vidann.storage.leases import hold_lease
+from vidann.storage.packs import read_pieces
+from vidann.storage.pieces import rows_from
+from vidann.storage.snapshots import Snapshot
+
+
+def ask(services: Services, snapshot: Snapshot, batch: Sequence[Video], asked: Settings) -> list[list[Suggestion]]:
+    with services.catalog.read() as db:
+        hidden = videos.hidden_since(db, snapshot.counter)
+    tagger = open_tagger(services.objects, snapshot)
+    return tagger.suggest(
+        batch, services.searcher(snapshot), model=asked.model, top=asked.top, threshold=asked.threshold, hidden=hidden
+    )
+
+
+def stored_videos(services: Services, encoder: str, keys: Collection[int]) -> dict[int, Video]:
+    """Those of the videos that are text only, or have this encoder's features."""
+    with services.catalog.read() as db:
+        described = videos.describe(db, keys)
+    rows = {key: Rows.none() for key, video in described.items() if not video.location}
+    for stored, piece in read_pieces(services.catalog, services.objects, encoder, "rows", described.keys() - rows):
+        rows[stored.video] = rows_from(piece)
+    return {
+        key: Video(key, group_number(video.group, video.id), videos.metadata_of(video), rows[key])
+        for key, video in described.items()
+        if key in rows
+    }
+
+
+def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, Any]:
+    """The task. A video that lacks features is let go, because storing them queues it again."""
+    settings = services.settings
+    with hold_lease(services.catalog, settings.lease_seconds) as lease:
+        with services.catalog.write() as db:
+            live = snapshots.live(db)
+            claims = work.claim(db, lease, work.ANNOTATE, BATCH_VIDEOS, since) if live else []
+        if not live or not claims:
+            return {"handled": 0, "videos": 0}
+        batch = stored_videos(services, live.encoder, [claim.video for claim in claims])
+        found = ask(services, live, list(batch.values()), settings)
+        results = dict(zip(batch, found, strict=True))
+        with services.catalog.write() as db:
+            held = work.finish(db, claims) if library_state(db).snapshot == live.id else []
+            kept = {claim.video: results[claim.video] for claim in held if claim.video in results}
+            suggestions.store(db, live.id, kept)
+    return {"handled": len(held), "videos": len(kept)}

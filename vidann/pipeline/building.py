@@ -1,0 +1,83 @@
+"""The tasks of a rebuild. They exchange data through the object store, and none holds all the vectors."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from vidann import index
+from vidann.core.arrays import Arrays
+from vidann.pipeline.services import Services
+from vidann.pipeline.teachers import Chunk, StoredTeachers, put_scratch
+from vidann.storage import codec, snapshots
+from vidann.storage.indexes import ROOT, TAGGER, open_root, shard_part
+from vidann.storage.snapshots import Snapshot
+
+
+def sample(services: Services, snapshot: str, chunk: Chunk, total_rows: int) -> str:
+    """This chunk's share of the sample from which the root tree is built."""
+    points = _points(services, snapshot, chunk)
+    count = -(-len(points.videos) * index.sample_size(total_rows) // total_rows)
+    chosen = np.sort(np.random.default_rng(chunk["first"]).permutation(len(points.videos))[:count])
+    drawn: Arrays = {"vectors": points.vectors[chosen].astype(np.float16), "groups": points.groups[chosen]}
+    return put_scratch(services, snapshot, "sample", codec.encode(drawn))
+
+
+def train_root(
+    services: Services, snapshot: str, samples: list[str], total_rows: int, shards: int
+) -> Mapping[str, str]:
+    drawn = [arrays for key in samples if len((arrays := _fetch(services, key))["groups"])]
+    vectors = np.concatenate([arrays["vectors"] for arrays in drawn] or [np.empty((0, 1))], dtype=np.float32)
+    groups = np.concatenate([arrays["groups"] for arrays in drawn] or [np.empty(0, np.int64)])
+    return _save(services, snapshot, ROOT, index.train_root(vectors, total_rows, shards, groups=groups).to_arrays())
+
+
+def bin_vectors(services: Services, snapshot: str, chunk: Chunk) -> list[tuple[int, str]]:
+    """The map: a chunk's vectors, pushed down the root tree, as an object for each shard that they reach."""
+    points = _points(services, snapshot, chunk)
+    bins = index.bin_points(_root(services, snapshot), points) if len(points.videos) else {}
+    return [(shard, put_scratch(services, snapshot, f"bin-{shard}", codec.encode(bins[shard]))) for shard in bins]
+
+
+def build_shard(services: Services, snapshot: str, shard: int, bins: list[str]) -> Mapping[str, str]:
+    """The reduce."""
+    built = index.build_shard(_root(services, snapshot), shard, (_fetch(services, key) for key in bins))
+    return _save(services, snapshot, shard_part(shard), built.to_arrays())
+
+
+def fit(services: Services, snapshot: str, chunks: Sequence[Chunk]) -> dict[str, Any]:
+    from vidann.models.tagger import fit_tagger
+
+    building = _snapshot(services, snapshot)
+    teachers = StoredTeachers(services, building.encoder, chunks)
+    tagger = fit_tagger(teachers, services.searcher(building), min_count=services.settings.min_count)
+    return {"checksums": _save(services, snapshot, TAGGER, tagger.to_arrays()), "summary": tagger.summary()}
+
+
+def _points(services: Services, snapshot: str, chunk: Chunk) -> index.Points:
+    teachers = StoredTeachers(services, _snapshot(services, snapshot).encoder, [chunk])
+    videos = sorted((video for video in teachers.videos() if len(video.rows)), key=lambda video: video.key)
+    counts = [len(video.rows) for video in videos]
+    return index.Points(
+        vectors=np.concatenate([video.rows.vectors for video in videos] or [np.empty((0, 1), np.float32)]),
+        videos=np.repeat(np.array([video.key for video in videos], np.int32), counts),
+        groups=np.repeat(np.array([video.group for video in videos], np.int64), counts),
+        spans=np.concatenate([video.rows.spans for video in videos] or [np.empty((0, 2), np.float32)]),
+    )
+
+
+def _snapshot(services: Services, name: str) -> Snapshot:
+    with services.catalog.read() as db:
+        return snapshots.get(db, name)
+
+
+def _root(services: Services, snapshot: str) -> index.Root:
+    return open_root(services.objects, _snapshot(services, snapshot))
+
+
+def _fetch(services: Services, key: str) -> Arrays:
+    return codec.decode(services.objects.get(key))
+
+
+def _save(services: Services, snapshot: str, part: str, arrays: Arrays) -> Mapping[str, str]:
+    return snapshots.save_part(services.objects, snapshot, part, codec.encode(arrays))

@@ -1,0 +1,111 @@
+"""Doctor: try each thing that the library depends on, and say what to do about those that fail."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from uuid import uuid4
+
+from vidann.core.errors import LibraryError, VidannError
+from vidann.features.encoders import encoder_identity
+from vidann.pipeline.encoders import encoder_name
+from vidann.pipeline.services import Services
+from vidann.settings import DEFAULT_ENCODER
+from vidann.storage import features, packs, snapshots
+from vidann.storage.encoders import encoders_in_use, queue_extractions
+from vidann.storage.status import read_status
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+def checked(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name, True, check())
+    except VidannError as error:
+        return Check(name, False, str(error))
+
+
+def doctor(services: Services, *, repair: bool = False) -> Iterator[Check]:
+    checks: dict[str, Callable[[Services], str]] = {
+        "object store": _object_store,
+        "decoder": _decoder,
+        "workers": _workers,
+        "features": partial(_features, repair=repair),
+        "snapshot": _snapshot,
+        "videos": _videos,
+    }
+    return (checked(name, partial(check, services)) for name, check in checks.items())
+
+
+def _object_store(services: Services) -> str:
+    key = f"scratch/doctor/{uuid4().hex}"
+    services.objects.put(key, b"written")
+    services.objects.get(key)
+    services.objects.delete([key])
+    return f"{services.objects.name} can be written and read."
+
+
+def _decoder(services: Services) -> str:
+    with services.catalog.read() as db:
+        encoders = encoders_in_use(db) or [encoder_identity(services.settings.encoder or DEFAULT_ENCODER)]
+    with services.decoders.borrow() as decoder:
+        for encoder in encoders:
+            decoder.prepare(encoder_name(encoder), 1)
+    return f"Starts, and loads {' and '.join(encoders)}."
+
+
+def _workers(services: Services) -> str:
+    return services.runner.check()
+
+
+def _features(services: Services, repair: bool) -> str:
+    with services.catalog.read() as db:
+        keys = [pack.key for pack in features.pack_use(db)]
+    damaged = []
+    for done, key in enumerate(keys):
+        services.progress("Checking the features", done, len(keys))
+        if not _is_whole(services, key):
+            damaged.append(key)
+    if not damaged:
+        return f"{len(keys):,} packs match their checksums."
+    if not repair:
+        raise LibraryError(
+            f"{len(damaged):,} packs are missing or damaged, among them {damaged[0]}. Restore them from a backup, or "
+            "run `vidann doctor --repair` to extract their videos again."
+        )
+    with services.catalog.write() as db:
+        features.forget_packs(db, damaged)
+        queue_extractions(db)
+    return f"The videos of {len(damaged):,} damaged packs are queued. Run `vidann extract`."
+
+
+def _is_whole(services: Services, key: str) -> bool:
+    with services.catalog.read() as db:
+        rows = features.in_packs(db, [key])
+    try:
+        for section in packs.SECTIONS:
+            list(packs.read_places(services.objects, section, rows))
+    except LibraryError:
+        with services.catalog.read() as db:
+            return not features.in_packs(db, [key])  # It may have been compacted meanwhile.
+    return True
+
+
+def _snapshot(services: Services) -> str:
+    with services.catalog.read() as db:
+        live = snapshots.live(db)
+    if not live:
+        return "None yet. One is built once there are tagged videos."
+    for part in live.checksums:
+        snapshots.open_part(services.objects, live, part).close()
+    return f"{live.id} matches its checksums."
+
+
+def _videos(services: Services) -> str:
+    with services.catalog.read() as db:
+        status = read_status(db)
+    return f"{status.videos:,} in all, {status.waiting:,} waiting, {status.failed:,} set aside (see `vidann status`)."

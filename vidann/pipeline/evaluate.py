@@ -1,0 +1,26 @@
+"""Evaluate: cross-validate every model on the library's own videos, through an index that is then discarded."""
+
+from functools import partial
+
+from vidann.core.errors import LibraryError
+from vidann.evaluation import protocols
+from vidann.evaluation.results import Evaluation
+from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.rebuild import indexed_snapshot
+from vidann.pipeline.services import Services
+from vidann.pipeline.teachers import StoredTeachers
+
+
+def evaluate(services: Services, folds: int, max_videos: int) -> Evaluation:
+    encoder = settle_encoder(services)
+    with indexed_snapshot(services, encoder) as (snapshot, chunks):
+        if not chunks:
+            raise LibraryError("There are no tagged videos to evaluate on. Add some with `vidann run SOURCE`.")
+        return protocols.evaluate(
+            StoredTeachers(services, encoder, chunks),
+            services.searcher(snapshot),
+            folds=folds,
+            min_count=services.settings.min_count,
+            max_videos=max_videos,
+            on_progress=partial(services.progress, "Evaluating"),
+        )

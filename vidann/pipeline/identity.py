@@ -1,0 +1,71 @@
+"""Which video in the catalog an upload is, if any."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+
+from sqlalchemy import Connection
+
+from vidann.core.uploads import Upload
+from vidann.storage import videos
+from vidann.storage.videos import Identity
+
+
+class Known:
+    """The videos that a page of uploads might be."""
+
+    def __init__(self, db: Connection, uploads: Sequence[Upload], contents: Collection[str] = ()) -> None:
+        self.videos: dict[int, Identity] = {}
+        self._by_id: dict[str, int] = {}
+        self._by_location: defaultdict[str, list[int]] = defaultdict(list)
+        self._by_content: defaultdict[str, list[int]] = defaultdict(list)
+        self._learn(videos.identities(db, "id", [upload.id for upload in uploads]))
+        elsewhere = [upload.file.location for upload in uploads if upload.file and self._in_place(upload) is None]
+        self._learn(videos.identities(db, "location", elsewhere))
+        self._learn(videos.identities(db, "content", contents))
+
+    def remember(self, key: int, identity: Identity) -> None:
+        if key in self.videos:
+            old = self.videos[key]
+            del self._by_id[old.id]
+            if old.file and old.content:
+                self._by_location[old.file.location].remove(key)
+                self._by_content[old.content].remove(key)
+        self.videos[key] = identity
+        self._by_id[identity.id] = key
+        if identity.file and identity.content:
+            self._by_location[identity.file.location].append(key)
+            self._by_content[identity.content].append(key)
+
+    def by_name(self, upload: Upload) -> int | None:
+        """The video with this id or this file, which takes no reading to tell."""
+        key = self._in_place(upload)
+        if key is None and upload.file and not (upload.named and upload.id in self._by_id):
+            key = self._first(self._by_location[upload.file.location], upload, lambda _: True)
+        return self._by_id.get(upload.id) if key is None else key
+
+    def moved(self, upload: Upload, content: str, is_gone: Callable[[Identity], bool]) -> int | None:
+        """The video with these bytes whose own file is no longer there."""
+        return self._first(self._by_content[content], upload, is_gone)
+
+    def same(self, upload: Upload, content: str | None) -> int | None:
+        """The video with these very bytes, preferably under this name. Without bytes, the one with this id."""
+        key = self.by_name(upload)
+        if content is None or key in self._by_content[content]:
+            return key
+        return next(iter(self._by_content[content]), None)
+
+    def _in_place(self, upload: Upload) -> int | None:
+        key = self._by_id.get(upload.id)
+        if key is None or not upload.file:
+            return key
+        file = self.videos[key].file
+        return key if file and file.location == upload.file.location else None
+
+    def _first(self, keys: list[int], upload: Upload, fits: Callable[[Identity], bool]) -> int | None:
+        # Two ids that were both given on purpose are two videos, even over one file.
+        return next((k for k in keys if not (upload.named and self.videos[k].named) and fits(self.videos[k])), None)
+
+    def _learn(self, found: dict[int, Identity]) -> None:
+        for key, identity in found.items():
+            if key not in self.videos:
+                self.remember(key, identity)

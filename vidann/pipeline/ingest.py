@@ -1,0 +1,217 @@
+"""Ingest: a catalog row for each upload that is new or has changed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from vidann.core.errors import InputError, Unavailable
+from vidann.core.uploads import File, Metadata, Upload
+from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.identity import Known
+from vidann.pipeline.listing import hash_files, pages_of, uploads_in
+from vidann.pipeline.services import Services
+from vidann.sources import SourceOptions, SourceReport, source_address
+from vidann.storage import videos
+from vidann.storage.catalog import PAGE
+from vidann.storage.videos import Identity
+from vidann.storage.work import Priority
+
+VANISHED_EXAMPLES = 10
+
+
+@dataclass
+class Ingested:
+    new: int = 0
+    replaced: int = 0
+    """Videos whose file has other content, and will be decoded again."""
+    edited: int = 0
+    moved: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    """Uploads that were left out because they have been removed from the library."""
+    vanished: int = 0
+    """Videos that their source no longer lists. They stay in the library."""
+    vanished_examples: list[str] = field(default_factory=list)
+    reading: SourceReport = field(default_factory=SourceReport)
+    keys: dict[int, None] = field(default_factory=dict, repr=False)
+    """The videos that the sources hold, in their order."""
+
+    def outcomes(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in ("new", "replaced", "edited", "moved", "unchanged")}
+
+
+def ingest(
+    services: Services,
+    sources: Sequence[str],
+    options: SourceOptions,
+    *,
+    limit: int | None = None,
+    dry_run: bool = False,
+) -> Ingested:
+    if not dry_run:
+        settle_encoder(services)
+    run = _Run(services, dry_run)
+    for source in sources:
+        room = None if limit is None else limit - run.listed
+        narrowed = limit is not None or bool(options.include or options.exclude)
+        run.take(source, islice(uploads_in(services, source, options, run.report.reading), room), narrowed)
+    return run.report
+
+
+class _Run:
+    def __init__(self, services: Services, dry_run: bool) -> None:
+        self.report = Ingested()
+        self.listed = 0
+        self._services = services
+        self._dry_run = dry_run
+        self._described: set[int] = set()
+        self._rivals: list[Upload] = []
+        self._priority = Priority.LIVE
+
+    def take(self, source: str, uploads: Iterator[Upload], narrowed: bool) -> None:
+        for page in pages_of(uploads):
+            self._take_page(page, may_replace=None)
+            self.listed += len(page)
+            self._services.progress("Reading sources", self.listed, None)
+        address = source_address(source)
+        whole = not narrowed and address not in self.report.reading.incomplete
+        rivals, self._rivals = self._rivals, []
+        for page in pages_of(iter(rivals)):
+            self._take_page(page, may_replace=whole)
+        if whole:
+            self._note_vanished(address)
+
+    def _take_page(self, page: list[Upload], may_replace: bool | None) -> None:
+        """`may_replace` is whether the whole source was read, or None while that is not yet known."""
+        catalog = self._services.catalog
+        with catalog.read() as db:
+            known = Known(db, page)
+        changed = [upload for upload in page if not self._pass_unchanged(upload, known)]
+        if not changed:
+            return
+        contents = {video.file: video.content for video in known.videos.values() if video.file and video.content}
+        unread = {upload.file: None for upload in changed if upload.file and upload.file not in contents}
+        contents |= hash_files(self._services, list(unread), self.report.reading)
+        readable = [upload for upload in changed if not upload.file or upload.file in contents]
+        with catalog.write() as db:
+            self._store(db, readable, contents, may_replace)
+            if self._dry_run:
+                db.rollback()
+
+    def _pass_unchanged(self, upload: Upload, known: Known) -> bool:
+        key = known.by_name(upload)
+        if key is None:
+            return False
+        video = known.videos[key]
+        same_name = video.id == upload.id or not upload.named
+        if not same_name or upload.file not in (None, video.file) or _has_news(upload, video):
+            return False
+        self._count_as(key, upload, "unchanged")
+        return True
+
+    def _store(
+        self, db: Connection, uploads: list[Upload], contents: dict[File, str], may_replace: bool | None
+    ) -> None:
+        hashes = [contents[upload.file] for upload in uploads if upload.file]
+        known = Known(db, uploads, hashes)
+        removed = videos.removed(db, [upload.id for upload in uploads], hashes)
+        removed_ids, removed_contents = {row.id for row in removed}, {row.content for row in removed}
+        new = []
+        for upload in uploads:
+            content = contents[upload.file] if upload.file else None
+            key = known.by_name(upload)
+            if key is None and content:
+                key = known.moved(upload, content, self._is_gone)
+            is_news = key is None or content not in (None, known.videos[key].content)
+            if is_news and (content in removed_contents if content else upload.id in removed_ids):
+                self.report.removed += 1
+            elif key is None:
+                new.append(
+                    (upload, Identity(upload.id, upload.named, upload.source, upload.file, content, _digest(upload)))
+                )
+            else:
+                try:
+                    self._update(db, known, key, upload, content, may_replace)
+                except InputError as clash:
+                    self.report.reading.problem(f"{upload.origin}: {clash}")
+        rows = [(identity, upload.metadata or Metadata(group=upload.group_hint)) for upload, identity in new]
+        keys = videos.add(db, rows, self._priority)
+        for key, (upload, _) in zip(keys, new, strict=True):
+            self._count_as(None if self._dry_run else key, upload, "new")
+
+    def _update(
+        self, db: Connection, known: Known, key: int, upload: Upload, content: str | None, may_replace: bool | None
+    ) -> None:
+        old = new = known.videos[key]
+        elsewhere = upload.file and old.file and upload.file.location != old.file.location
+        if elsewhere and old.file and content != old.content:
+            # Either the source now gives this id another file, or two files claim it. Only its end can tell.
+            if may_replace is None and old.source == upload.source:
+                self._rivals.append(upload)
+                return
+            if old.source != upload.source or key in self.report.keys or not (may_replace or self._is_gone(old)):
+                raise InputError(
+                    f"the id {upload.id!r} already belongs to another file, {old.file.location}. "
+                    "Give one of them a different id in a sidecar or a manifest."
+                )
+        if upload.file and (not elsewhere or content != old.content or self._is_gone(old)):
+            new = replace(new, file=upload.file, content=content)
+            if elsewhere or not old.file:
+                new = replace(new, source=upload.source, id=old.id if old.named else upload.id)
+        if upload.named and not old.named:
+            new = replace(new, id=upload.id, named=True)
+        edited = _has_news(upload, old)
+        if edited and upload.metadata:
+            if key in self._described:
+                raise InputError(f"the id {upload.id!r} came before with other details, which stand. Keep one of them.")
+            new = replace(new, declared=_digest(upload))
+        if new != old:
+            videos.relocate(db, key, old, new, self._priority)
+            known.remember(key, new)
+        if edited:
+            stored = videos.metadata_of(videos.describe(db, [key])[key])
+            videos.edit(db, key, upload.metadata or replace(stored, group=upload.group_hint), self._priority)
+        moved = new.id != old.id or (elsewhere and new.file != old.file)
+        outcome = "replaced" if new.replaces(old) else "moved" if moved else "edited" if edited else "unchanged"
+        self._count_as(key, upload, outcome)
+
+    def _count_as(self, key: int | None, upload: Upload, outcome: str) -> None:
+        setattr(self.report, outcome, getattr(self.report, outcome) + 1)
+        if key is not None:
+            self.report.keys[key] = None
+            if upload.metadata:
+                self._described.add(key)
+
+    def _is_gone(self, video: Identity) -> bool:
+        try:
+            return video.file is not None and self._services.files.stat(video.file.location) is None
+        except (InputError, Unavailable):
+            return False
+
+    def _note_vanished(self, source: str) -> None:
+        report, last = self.report, 0
+        while True:
+            with self._services.catalog.read() as db:
+                page = videos.from_source(db, source, last, 10 * PAGE)
+            if not page:
+                return
+            last = page[-1].key
+            for key, video_id, location in page:
+                if key not in report.keys and location not in report.reading.held_back:
+                    report.vanished += 1
+                    if len(report.vanished_examples) < VANISHED_EXAMPLES:
+                        report.vanished_examples.append(video_id)
+
+
+def _digest(upload: Upload) -> str | None:
+    return blake2b(repr(upload.metadata).encode(), digest_size=12).hexdigest() if upload.metadata else None
+
+
+def _has_news(upload: Upload, video: Identity) -> bool:
+    """An upload that says nothing leaves what a manifest or a sidecar said before."""
+    if upload.metadata:
+        return _digest(upload) != video.declared
+    return not video.declared and upload.group_hint not in ("", video.group)

@@ -1,0 +1,58 @@
+"""Reading the uploads that a user's sources hold."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from vidann.core.errors import InputError, Unavailable
+from vidann.core.uploads import File, Upload
+from vidann.pipeline.services import Services
+from vidann.sources import SourceOptions, SourceReport, content_hash, locations, read_source, source_address
+from vidann.sources.files import unavailable
+from vidann.storage.catalog import PAGE
+
+HASHING_THREADS = 8
+"""Hashing waits on disks and networks more than on the processor."""
+
+
+def uploads_in(services: Services, source: str, options: SourceOptions, report: SourceReport) -> Iterator[Upload]:
+    home = source_address(str(services.settings.home))
+
+    def holds_video(location: str) -> bool:
+        if locations.within(location, f"{home}/objects"):
+            return False
+        with services.decoders.borrow() as decoder:
+            return decoder.holds_video(location)
+
+    return read_source(source, options, report, services.files, holds_video)
+
+
+def pages_of(uploads: Iterator[Upload], size: int = PAGE) -> Iterator[list[Upload]]:
+    """Pages in which no id comes twice."""
+    page: dict[str, Upload] = {}
+    for upload in uploads:
+        if upload.id in page or len(page) == size:
+            yield list(page.values())
+            page = {}
+        page[upload.id] = upload
+    if page:
+        yield list(page.values())
+
+
+def hash_files(services: Services, files: Sequence[File], report: SourceReport) -> dict[File, str]:
+    """Each file's content hash. One that cannot be read is reported and left out."""
+
+    def read(file: File) -> str | Exception:
+        try:
+            with services.files.open(file.location) as stream:
+                return content_hash(stream, file.size)
+        except OSError as error:
+            return unavailable(file.location, error)
+        except (InputError, Unavailable) as error:
+            return error
+
+    with ThreadPoolExecutor(HASHING_THREADS) as threads:
+        outcomes = dict(zip(files, threads.map(read, files), strict=True))
+    for outcome in outcomes.values():
+        if isinstance(outcome, Exception):
+            report.problem(str(outcome))
+    return {file: outcome for file, outcome in outcomes.items() if isinstance(outcome, str)}

@@ -1,0 +1,111 @@
+"""Rebuild: learn a snapshot from the whole library, and publish it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from vidann.core.errors import VidannError
+from vidann.pipeline.collect import discard_scratch, discard_snapshot
+from vidann.pipeline.dispatch import run_all, run_one
+from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.services import Services
+from vidann.storage import snapshots, videos, work
+from vidann.storage.catalog import library_state
+from vidann.storage.leases import hold_lease
+from vidann.storage.snapshots import Snapshot
+
+SHARD_ROWS = 2_000_000
+"""Building a shard of this many rows takes about a gigabyte."""
+DUE_SHARE = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Rebuilt:
+    message: str
+    snapshot: str | None = None
+    """The snapshot that was built, if one was."""
+    published: bool = False
+
+
+def rebuild(services: Services, *, only_if_due: bool = False) -> Rebuilt:
+    encoder = settle_encoder(services)
+    with services.catalog.read() as db:
+        live = snapshots.live(db)
+        if live and live.encoder != encoder and (lacking := work.untried(db, encoder)):
+            return Rebuilt(f"{lacking:,} videos have no {encoder} features yet. Run `vidann extract` first.")
+        if only_if_due and not _is_due(db, encoder):
+            return Rebuilt(f"Snapshot {live.id} is recent enough." if live else _nothing_to_learn(services))
+    with indexed_snapshot(services, encoder) as (snapshot, chunks):
+        fitted = chunks and run_one(services, "Fitting the models", "fit", snapshot=snapshot.id, chunks=chunks)
+        with services.catalog.write() as db:
+            if not fitted or not fitted["summary"]["vocabulary_size"]:
+                snapshots.note_barren(db, snapshot)
+                return Rebuilt(_nothing_to_learn(services))
+            checksums = snapshot.checksums | fitted["checksums"]
+            snapshot = snapshots.amend(db, snapshot, state="built", checksums=checksums, summary=fitted["summary"])
+            published = snapshots.publish_if_unchanged(db, snapshot, expected=live.id if live else None)
+            held = library_state(db).held
+    learnt = f"snapshot {snapshot.id}: {snapshot.summary['vocabulary_size']:,} tags from {snapshot.videos:,} videos"
+    if published:
+        return Rebuilt(f"Published {learnt}.", snapshot.id, published=True)
+    why = "A rollback holds publishing" if held else "The live snapshot or the encoder changed meanwhile"
+    return Rebuilt(f"Built {learnt}. {why}; `vidann snapshots publish` would publish it.", snapshot.id)
+
+
+@contextmanager
+def indexed_snapshot(services: Services, encoder: str) -> Iterator[tuple[Snapshot, list[Any]]]:
+    """A new snapshot with its index, and the chunks of its teachers. Unless it is finished, it is then discarded."""
+    with hold_lease(services.catalog, services.settings.lease_seconds) as lease:
+        with services.catalog.write() as db:
+            snapshot = snapshots.begin(db, lease, encoder)
+        try:
+            chunks = run_one(services, "Listing the tagged videos", "list_teachers", snapshot=snapshot.id)
+            yield _build_index(services, snapshot, chunks) if chunks else snapshot, chunks
+        finally:
+            with suppress(VidannError):  # What an outage leaves behind goes at the next collection.
+                discard_scratch(services, snapshot.id)
+                discard_snapshot(services, snapshot.id)
+
+
+def _build_index(services: Services, snapshot: Snapshot, chunks: list[Any]) -> Snapshot:
+    """The paper's MapReduce: sample, root tree, bin the vectors, group the bins by shard, build each shard."""
+    name, rows = snapshot.id, sum(chunk["rows"] for chunk in chunks)
+    shards = max(services.settings.shards, -(-rows // SHARD_ROWS))
+    pictured = [{"chunk": chunk} for chunk in chunks if chunk["rows"]]
+    samples = run_all(services, "Sampling the vectors", "sample", pictured, snapshot=name, total_rows=rows)
+    checksums = run_one(
+        services, "Building the root tree", "train_root", snapshot=name, samples=samples, total_rows=rows, shards=shards
+    )
+    with services.catalog.write() as db:
+        snapshots.amend(db, snapshot, checksums=checksums, videos=sum(chunk["videos"] for chunk in chunks))
+    bins = defaultdict(list)
+    for binned in run_all(services, "Binning the vectors", "bin", pictured, snapshot=name):
+        for shard, key in binned:
+            bins[shard].append(key)
+    each = [{"shard": shard, "bins": bins[shard]} for shard in range(shards)]
+    for built in run_all(services, "Building the shards", "build_shard", each, snapshot=name):
+        checksums |= built
+    with services.catalog.write() as db:
+        return snapshots.amend(db, snapshot, checksums=checksums, shards=shards)
+
+
+def _is_due(db: Connection, encoder: str) -> bool:
+    state = library_state(db)
+    if state.barren_at is not None and not videos.revised_since(db, state.barren_at, encoder):
+        return False
+    latest = snapshots.kept(db)[0] if state.held else snapshots.live(db)
+    if not latest or latest.encoder != encoder:
+        return True
+    return videos.revised_since(db, latest.counter, encoder) >= DUE_SHARE * latest.videos
+
+
+def _nothing_to_learn(services: Services) -> str:
+    return (
+        f"There is nothing to learn from yet: no tag is on {services.settings.min_count} or more independent videos "
+        "(those of one `group` count once). "
+        'Add tagged videos, with a manifest or with a sidecar such as NAME.json: {"tags": ["surfing", "beach"]}.'
+    )

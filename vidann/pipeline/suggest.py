@@ -1,0 +1,89 @@
+"""Suggest: tags for the videos in some sources, now, with nothing stored."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import chain, islice
+
+from vidann.core.errors import InputError, LibraryError, Unavailable
+from vidann.core.features import Rows
+from vidann.core.groups import group_number
+from vidann.core.neighbours import NOBODY
+from vidann.core.uploads import Metadata, Upload
+from vidann.models.videos import Video
+from vidann.pipeline.annotating import ask, stored_videos
+from vidann.pipeline.encoders import encoder_name
+from vidann.pipeline.identity import Known
+from vidann.pipeline.listing import hash_files, pages_of, uploads_in
+from vidann.pipeline.services import Services
+from vidann.processes.decoder import about
+from vidann.processes.quota import usable_processes
+from vidann.settings import Settings
+from vidann.sources import SourceOptions, SourceReport, container_metadata
+from vidann.storage import snapshots, suggestions
+from vidann.storage.pieces import rows_from
+from vidann.storage.suggestions import Suggestions
+
+PAGE = 64
+"""Results appear a page at a time."""
+
+
+def suggest(
+    services: Services,
+    sources: Sequence[str],
+    options: SourceOptions,
+    report: SourceReport,
+    limit: int | None,
+    asked: Settings,
+) -> Iterator[Suggestions]:
+    with services.catalog.read() as db:
+        live = snapshots.live(db)
+    if not live:
+        raise LibraryError("The library has learnt nothing yet. Give it tagged videos with `vidann run SOURCE`.")
+    uploads = chain.from_iterable(uploads_in(services, source, options, report) for source in sources)
+    done = 0
+    for page in pages_of(islice(uploads, limit), PAGE):
+        services.progress("Suggesting", done, None)
+        read = _read(services, live.encoder, page, report)
+        found = ask(services, live, list(read.values()), asked)
+        with services.catalog.read() as db:
+            shown = suggestions.present(db, found)
+        yield from map(Suggestions, read, shown)
+        done += len(page)
+
+
+def _read(services: Services, encoder: str, page: list[Upload], report: SourceReport) -> dict[str, Video]:
+    """Each upload as a video, by id. One that the library has is not decoded again, and does not vote for itself."""
+    contents = hash_files(services, [upload.file for upload in page if upload.file], report)
+    page = [upload for upload in page if not upload.file or upload.file in contents]
+    with services.catalog.read() as db:
+        known = Known(db, page, contents.values())
+    keys = {upload.id: known.same(upload, contents[upload.file] if upload.file else None) for upload in page}
+    stored = stored_videos(services, encoder, [key for key in keys.values() if key is not None])
+    processes = services.settings.processes or usable_processes()
+
+    def read(upload: Upload) -> Video | None:
+        key = keys[upload.id]
+        if key in stored:
+            return replace(stored[key], metadata=upload.metadata or stored[key].metadata)
+        metadata, rows = upload.metadata or Metadata(), Rows.none()
+        if upload.file:
+            with services.decoders.borrow() as decoder:
+                name, threads = encoder_name(encoder), max(1, processes // len(page))
+                decoder.prepare(name, threads)
+                try:
+                    found = decoder.extract(upload.file.location, name, threads)
+                except (InputError, Unavailable) as error:
+                    report.problem(about(upload.file.location, error))
+                    return None
+            metadata, rows = (
+                upload.metadata or container_metadata(found.container_tags),
+                rows_from(found.pieces["rows"]),
+            )
+        return Video(NOBODY if key is None else key, group_number(metadata.group, upload.id), metadata, rows)
+
+    threads = ThreadPoolExecutor(processes)
+    try:
+        return {upload.id: video for upload, video in zip(page, threads.map(read, page), strict=True) if video}
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,102 @@
+"""The videos that a snapshot learns from, listed once so that every task of its build sees the same ones."""
+
+import json
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+from typing import Any, TypedDict
+from uuid import uuid4
+
+from vidann.core.features import Rows
+from vidann.core.groups import group_number
+from vidann.core.uploads import Metadata
+from vidann.models.videos import Lesson, Video
+from vidann.pipeline.services import Services
+from vidann.storage import snapshots, videos
+from vidann.storage.catalog import PAGE, to_json
+from vidann.storage.packs import read_pieces
+from vidann.storage.pieces import rows_from
+
+# A chunk's vectors are held in memory by one task.
+CHUNK_VIDEOS = 10_000
+CHUNK_ROWS = 100_000
+
+
+class Chunk(TypedDict):
+    key: str
+    first: int
+    last: int
+    videos: int
+    rows: int
+
+
+def put_scratch(services: Services, snapshot: str, name: str, data: bytes) -> str:
+    """Hand data to a later task of the same build. The key is new each time, so a repeated task disturbs nothing."""
+    key = f"scratch/{snapshot}/{name}.{uuid4().hex[:12]}"
+    services.objects.put(key, data)
+    return key
+
+
+def list_teachers(services: Services, snapshot: str) -> list[Chunk]:
+    """The task."""
+    with services.catalog.read() as db:
+        encoder = snapshots.get(db, snapshot).encoder
+    chunks: list[Chunk] = []
+    entries: list[tuple[Any, ...]] = []
+    last = rows = 0
+    while True:
+        with services.catalog.read() as db:
+            page = videos.teachers(db, encoder, last, PAGE)
+        for video in page:
+            group = group_number(video.group, video.id)
+            entries.append((video.key, group, video.row_count or 0, video.content, astuple(videos.metadata_of(video))))
+            rows += video.row_count or 0
+            last = video.key
+        if entries and (not page or len(entries) >= CHUNK_VIDEOS or rows >= CHUNK_ROWS):
+            key = put_scratch(services, snapshot, "teachers", zlib.compress(to_json(entries).encode(), 1))
+            chunks.append(Chunk(key=key, first=entries[0][0], last=last, videos=len(entries), rows=rows))
+            entries, rows = [], 0
+        if not page:
+            return chunks
+
+
+class StoredTeachers:
+    def __init__(self, services: Services, encoder: str, chunks: Sequence[Chunk]) -> None:
+        self._services = services
+        self._encoder = encoder
+        self._chunks = chunks
+
+    def lessons(self) -> Iterator[Lesson]:
+        return (_lesson(entry) for chunk in self._chunks for entry in self._entries(chunk))
+
+    def videos(self, keys: Sequence[int] | None = None) -> Iterator[Video]:
+        """All of them by default."""
+        wanted = None if keys is None else sorted(map(int, keys))
+        chosen = set(wanted or ())
+        for chunk in self._chunks:
+            if wanted is None or bisect_left(wanted, chunk["first"]) < bisect_left(wanted, chunk["last"] + 1):
+                yield from self._with_rows({e[0]: e for e in self._entries(chunk) if wanted is None or e[0] in chosen})
+
+    def _entries(self, chunk: Chunk) -> Any:
+        return json.loads(zlib.decompress(self._services.objects.get(chunk["key"])))
+
+    def _with_rows(self, entries: dict[int, Any]) -> Iterator[Video]:
+        pictured = [key for key, _, row_count, *_ in entries.values() if row_count]
+        for stored, piece in read_pieces(
+            self._services.catalog, self._services.objects, self._encoder, "rows", pictured
+        ):
+            # A video that was replaced after the listing teaches its words alone, like one that was removed.
+            if stored.content == entries[stored.video][3]:
+                yield _video(entries.pop(stored.video), rows_from(piece))
+        yield from (_video(entry, Rows.none()) for entry in entries.values())
+
+
+def _lesson(entry: Any) -> Lesson:
+    key, group, row_count, _, (title, description, tags, *rest) = entry
+    return Lesson(key, group, Metadata(title, description, tuple(tags), *rest), row_count)
+
+
+def _video(entry: Any, rows: Rows) -> Video:
+    lesson = _lesson(entry)
+    return Video(lesson.key, lesson.group, lesson.metadata, rows)

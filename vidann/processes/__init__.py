@@ -1,0 +1,1 @@
+"""Child processes: the guarded decoder, and the workers of the embedded runner."""

@@ -1,0 +1,128 @@
+"""Decoding under guard: a file that hangs, crashes or swells the decoder fails alone, with its reason."""
+
+import signal
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import psutil
+
+from vidann.core.errors import Unavailable, UnreadableVideo, VidannError
+from vidann.processes.channel import Message
+from vidann.processes.child import TICK_SECONDS, Child, ChildDied
+from vidann.settings import Settings
+from vidann.sources import locations
+
+if TYPE_CHECKING:
+    from vidann.storage.packs import Pieces
+
+ATTEMPTS = 2
+"""The second is in a fresh process, so that nothing left by an earlier file is blamed on this one."""
+
+# Sent by an operator or by the system, and never caused by the file.
+_STOPPED = {-getattr(signal, name, 0) for name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")}
+_NEXT_STEP = "Check that it plays, and re-encode it."
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    content: str
+    """The hash of the bytes that were decoded."""
+    duration: float
+    shot_count: int
+    row_count: int
+    warning: str
+    container_tags: Mapping[str, str]
+    pieces: "Pieces"
+
+
+def about(location: str, cause: object) -> str:
+    """A message that names the file once."""
+    name = locations.shown(location)
+    return str(cause) if str(cause).startswith(name) else f"{name}: {cause}"
+
+
+class _Fault(Exception):
+    """Carries the error to raise if the next attempt fails too."""
+
+
+class Decoder:
+    """One decoding process, started on demand and kept warm. Errors give the cause; the caller names the file."""
+
+    module = "vidann.processes.decoding"
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._child: Child | None = None
+        self._closed = False
+
+    def prepare(self, encoder: str | None = None, threads: int | None = None) -> Child:
+        """Start the process and load the encoder, apart from any file, so that no video is blamed for either."""
+        if self._closed:
+            raise Unavailable("The decoder has been closed.")
+        if not (self._child and self._child.alive):
+            self._child = Child(self.module)
+        try:
+            self._child.call("prepare", {"encoder": encoder, "threads": threads})
+        except ChildDied as death:
+            raise Unavailable(f"The decoder did not start ({death}). Run `vidann doctor`.") from death
+        return self._child
+
+    def holds_video(self, location: str) -> bool:
+        try:
+            return bool(self._read("holds_video", {"location": location}).body["video"])
+        except UnreadableVideo:
+            return False
+
+    def shots(self, location: str, threads: int) -> dict[str, Any]:
+        return self._read("shots", {"location": location, "threads": threads}).body
+
+    def extract(
+        self, location: str, encoder: str, threads: int, while_waiting: Callable[[], None] = lambda: None
+    ) -> Extraction:
+        body, blobs = self._read(
+            "extract", {"location": location, "encoder": encoder, "threads": threads}, while_waiting
+        )
+        pieces = dict(zip(body.pop("sections"), blobs, strict=True))
+        return Extraction(**body, pieces=pieces)
+
+    def close(self) -> None:
+        self._closed = True
+        if self._child:
+            self._child.close()
+
+    def _read(self, name: str, arguments: dict[str, Any], while_waiting: Callable[[], None] = lambda: None) -> Message:
+        for _ in range(ATTEMPTS):
+            child = self.prepare(arguments.get("encoder"), arguments.get("threads"))
+            try:
+                return child.call(name, arguments, self._watchdog(child, while_waiting))
+            except _Fault as fault:
+                error: VidannError = fault.args[0]
+            except ChildDied as death:
+                if death.status in _STOPPED:
+                    error = Unavailable(f"the decoder was stopped from outside ({death}). Check the free memory.")
+                else:
+                    error = UnreadableVideo(f"it crashes the decoder ({death}). {_NEXT_STEP}")
+        raise error
+
+    def _watchdog(self, child: Child, while_waiting: Callable[[], None]) -> Callable[[], None]:
+        limit, patience = self._settings.decoder_memory_mb, self._settings.decoder_stall_seconds
+        steps, idle = None, 0.0
+
+        def check() -> None:
+            nonlocal steps, idle
+            # Ticks are counted rather than the clock read, so that a laptop's sleep is no stall.
+            idle = idle + TICK_SECONDS if child.pulse.get("steps") == steps else 0.0
+            steps = child.pulse.get("steps")
+            if idle > patience:
+                if child.pulse.get("reading"):
+                    raise _Fault(Unavailable(f"reading stalled for {patience:g} s. Check its disk or share."))
+                raise _Fault(UnreadableVideo(f"it hangs the decoder (no progress in {patience:g} s). {_NEXT_STEP}"))
+            with suppress(psutil.Error):
+                if psutil.Process(child.pid).memory_info().rss > limit << 20:
+                    cause = f"decoding it takes more than {limit} MB. Raise VIDANN_DECODER_MEMORY_MB, or re-encode it."
+                    raise _Fault(UnreadableVideo(cause))
+            while_waiting()
+
+        return check

@@ -1,0 +1,77 @@
+"""Every setting. Each is read from the variable `VIDANN_` + its name in capitals."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from vidann.core.errors import UsageError
+from vidann.features.encoders import ENCODER_NAMES
+from vidann.models.names import MODEL_NAMES
+
+DEFAULT_ENCODER = "jec"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="VIDANN_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(Path("~/.vidann"), description="The library's folder.")
+    encoder: str | None = Field(
+        None, description=f"Changes the library's encoder. A new library starts with `{DEFAULT_ENCODER}`."
+    )
+    model: str = Field("fused", description="The model whose suggestions are stored.")
+    top: PositiveInt = Field(10, description="The most suggestions stored for a video.")
+    threshold: float | None = Field(
+        None, ge=0, le=1, description="The lowest score stored. Each snapshot has its own default."
+    )
+    min_count: PositiveInt = Field(2, description="How many independent videos must use a tag before it is learnt.")
+    shards: PositiveInt = Field(1, description="The fewest shards in an index. A large library gets more.")
+    processes: PositiveInt | None = Field(
+        None, description="How many videos or tasks are worked on at once. By default, what cores and memory allow."
+    )
+    decoder_memory_mb: PositiveInt = Field(4096, description="A decoder that needs more is stopped.")
+    decoder_stall_seconds: PositiveFloat = Field(30, description="A decoder that makes no progress is stopped.")
+    lease_seconds: PositiveFloat = Field(60, description="How long a silent worker keeps the work that it claimed.")
+    keep_snapshots: PositiveInt = Field(3, description="How many snapshots are kept for rollback, beside the live one.")
+    grace_seconds: float = Field(
+        6 * 3600, ge=0, description="How long collection spares an object that a running step might still use."
+    )
+
+    @classmethod
+    def load(cls, **given: Any) -> Self:
+        """The environment's settings, overridden by those given that are not None."""
+        try:
+            return cls(**{name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            # Pydantic's own message repeats the value, which may be a secret.
+            faults = (f"VIDANN_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors())
+            raise UsageError(" ".join(faults)) from None
+
+    def changed(self, **given: Any) -> Self:
+        return self.load(**self.export() | {name: value for name, value in given.items() if value is not None})
+
+    def export(self) -> dict[str, Any]:
+        """The settings as JSON, for a child process."""
+        return self.model_dump(mode="json")
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    @field_validator("encoder")
+    @classmethod
+    def _known_encoder(cls, name: str | None) -> str | None:
+        return name and _one_of(name, ENCODER_NAMES)
+
+    @field_validator("model")
+    @classmethod
+    def _known_model(cls, name: str) -> str:
+        return _one_of(name, MODEL_NAMES)
+
+
+def _one_of(name: str, choices: tuple[str, ...]) -> str:
+    if name.lower() not in choices:
+        raise ValueError(f"{name!r} is not one of {', '.join(choices)}")
+    return name.lower()

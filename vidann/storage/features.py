@@ -1,0 +1,64 @@
+"""The catalog's record of features: what each video has from each encoder, and in which pack."""
+
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
+
+from vidann.storage.catalog import Record
+from vidann.storage.packs import SECTIONS, Pack
+from vidann.storage.schema import features, packs
+
+
+def add(db: Connection, video: int, encoder: str, **columns: object) -> None:
+    db.execute(insert(features), {"video": video, "encoder": encoder, **columns})
+
+
+def has_any(db: Connection, video: int) -> bool:
+    return bool(db.scalar(select(exists().where(features.c.video == video))))
+
+
+def of_videos(db: Connection, encoder: str, keys: Collection[int]) -> dict[int, Record]:
+    rows = db.execute(select(features).where(features.c.encoder == encoder, features.c.video.in_(keys)))
+    return {row.video: row for row in rows}
+
+
+def in_packs(db: Connection, keys: Collection[str]) -> Sequence[Record]:
+    return db.execute(select(features).where(features.c.pack.in_(keys)).order_by(features.c.video)).all()
+
+
+def pack_use(db: Connection) -> Sequence[Record]:
+    """Each pack's `key`, `size` and the bytes that are `used`, in the order of their encoders and videos."""
+    used = sum(features.c[f"{section}_end"] - features.c[f"{section}_start"] for section in SECTIONS)
+    return db.execute(
+        select(packs.c.key, packs.c.size, func.coalesce(func.sum(used), 0).label("used"))
+        .select_from(packs.outerjoin(features))
+        .group_by(packs.c.key, packs.c.size)
+        .order_by(func.min(features.c.encoder), func.min(features.c.video))
+    ).all()
+
+
+def known_packs(db: Connection, keys: Collection[str]) -> set[str]:
+    return set(db.scalars(select(packs.c.key).where(packs.c.key.in_(keys))))
+
+
+def move(db: Connection, rows: Sequence[Record], pack: Pack) -> None:
+    """Point rows at their copies in a new pack, unless they have been replaced or moved meanwhile."""
+    unmoved = (features.c[name] == bindparam(f"old_{name}") for name in ("video", "encoder", "pack"))
+    moves = [
+        {"old_video": row.video, "old_encoder": row.encoder, "old_pack": row.pack, **place}
+        for row, place in zip(rows, pack.places, strict=True)
+    ]
+    db.execute(update(features).where(*unmoved), moves)
+
+
+def forget_empty_packs(db: Connection) -> list[str]:
+    empty = ~exists().where(features.c.pack == packs.c.key)
+    return list(db.scalars(delete(packs).where(empty).returning(packs.c.key)))
+
+
+def forget_other_encoders(db: Connection, kept: Collection[str]) -> None:
+    db.execute(delete(features).where(features.c.encoder.not_in(kept)))
+
+
+def forget_packs(db: Connection, keys: Collection[str]) -> None:
+    db.execute(delete(features).where(features.c.pack.in_(keys)))

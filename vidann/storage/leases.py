@@ -1,0 +1,67 @@
+"""Leases: a holder renews its own while it lives, and whatever it has claimed is freed when it stops."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+from sqlalchemy import delete, insert, select, update
+
+from vidann.core.errors import Unavailable
+from vidann.storage.catalog import Catalog, Now
+from vidann.storage.schema import leases, snapshots, work
+
+RENEWALS_PER_LEASE = 4
+
+
+@contextmanager
+def hold_lease(catalog: Catalog, seconds: float) -> Iterator[str]:
+    """Yield the token of a lease that is renewed in the background until the block ends."""
+    token = uuid4().hex
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(seconds / RENEWALS_PER_LEASE):
+            with suppress(Unavailable), catalog.write() as db:
+                db.execute(update(leases).where(leases.c.token == token).values(expires_at=Now() + seconds))
+
+    with ExitStack() as stack:
+        if catalog.locks:
+            stack.callback((catalog.locks / token).unlink, missing_ok=True)
+            stack.enter_context(FileLock(catalog.locks / token))
+        with catalog.write() as db:
+            db.execute(insert(leases).values(token=token, expires_at=Now() + seconds))
+        stack.callback(_end, catalog, token, abandoned=False)
+        stack.callback(finished.set)
+        threading.Thread(target=renew, daemon=True).start()
+        yield token
+
+
+def expire_leases(catalog: Catalog) -> int:
+    """Free what dead and stalled holders had claimed, and return how many there were."""
+    with catalog.read() as db:
+        held = db.execute(select(leases.c.token, leases.c.expires_at < Now())).all()
+    over = [token for token, expired in held if expired or (catalog.locks and _is_free(catalog.locks / token))]
+    for token in over:
+        _end(catalog, token, abandoned=True)
+    return len(over)
+
+
+def _is_free(lock: Path) -> bool:
+    """The system releases a dead process's file locks at once, long before its lease would expire."""
+    try:
+        FileLock(lock, blocking=False).acquire().lock.release()
+    except Timeout:
+        return False
+    lock.unlink(missing_ok=True)
+    return True
+
+
+def _end(catalog: Catalog, token: str, *, abandoned: bool) -> None:
+    # During an outage the lease is left to expire.
+    with suppress(Unavailable), catalog.write() as db:
+        db.execute(delete(leases).where(leases.c.token == token))
+        db.execute(update(work).where(work.c.lease == token).values(lease=None, tries=work.c.tries + int(abandoned)))
+        db.execute(update(snapshots).where(snapshots.c.lease == token).values(lease=None))

@@ -1,0 +1,153 @@
+"""The first catalog."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "changes",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("cursor", sa.BigInteger(), nullable=False),
+        sa.Column("removed", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("cursor"),
+    )
+    op.create_table(
+        "leases",
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("token"),
+    )
+    op.create_table(
+        "library",
+        sa.Column("oldest_reader", sa.Text(), nullable=False),
+        sa.Column("encoder", sa.Text(), nullable=True),
+        sa.Column("snapshot", sa.Text(), nullable=True),
+        sa.Column("held", sa.Boolean(), nullable=False),
+        sa.Column("counter", sa.BigInteger(), nullable=False),
+        sa.Column("barren_at", sa.BigInteger(), nullable=True),
+    )
+    op.create_table(
+        "packs",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
+        "removals",
+        sa.Column("video", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), nullable=True),
+        sa.Column("content", sa.Text(), nullable=True),
+        sa.Column("revised", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("video"),
+    )
+    op.create_index("ix_removals_content", "removals", ["content"])
+    op.create_index("ix_removals_id", "removals", ["id"])
+    op.create_index("ix_removals_revised", "removals", ["revised"])
+    op.create_table(
+        "snapshots",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("format", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("encoder", sa.Text(), nullable=False),
+        sa.Column("counter", sa.BigInteger(), nullable=False),
+        sa.Column("lease", sa.Text(), nullable=True),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("published_at", sa.Double(), nullable=True),
+        sa.Column("dropped_at", sa.Double(), nullable=True),
+        sa.Column("videos", sa.Integer(), nullable=False),
+        sa.Column("shards", sa.Integer(), nullable=False),
+        sa.Column("checksums", sa.JSON(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "videos",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("named", sa.Boolean(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("location", sa.Text(), nullable=True),
+        sa.Column("size", sa.BigInteger(), nullable=True),
+        sa.Column("stamp", sa.Text(), nullable=True),
+        sa.Column("content", sa.Text(), nullable=True),
+        sa.Column("declared", sa.Text(), nullable=True),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("teaches", sa.Boolean(), nullable=False),
+        sa.Column("revised", sa.BigInteger(), nullable=False),
+        sa.Column("added_at", sa.Double(), nullable=False),
+        sa.Column("group", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("tags", sa.JSON(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_videos_content", "videos", ["content"])
+    op.create_index("ix_videos_location", "videos", ["location"])
+    op.create_index("ix_videos_revised", "videos", ["revised"])
+    op.create_index("ix_videos_source", "videos", ["source"])
+    op.create_table(
+        "annotations",
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("snapshot", sa.Text(), nullable=False),
+        sa.Column("annotated_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("video"),
+    )
+    op.create_index("ix_annotations_snapshot", "annotations", ["snapshot"])
+    op.create_table(
+        "features",
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("encoder", sa.Text(), nullable=False),
+        sa.Column("duration", sa.Double(), nullable=False),
+        sa.Column("shot_count", sa.Integer(), nullable=False),
+        sa.Column("row_count", sa.Integer(), nullable=False),
+        sa.Column("warning", sa.Text(), nullable=False),
+        sa.Column("pack", sa.Text(), nullable=False),
+        sa.Column("rows_start", sa.BigInteger(), nullable=False),
+        sa.Column("rows_end", sa.BigInteger(), nullable=False),
+        sa.Column("fingerprints_start", sa.BigInteger(), nullable=False),
+        sa.Column("fingerprints_end", sa.BigInteger(), nullable=False),
+        sa.Column("thumbnails_start", sa.BigInteger(), nullable=False),
+        sa.Column("thumbnails_end", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["pack"], ["packs.key"]),
+        sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("video", "encoder"),
+    )
+    op.create_index("ix_features_encoder", "features", ["encoder"])
+    op.create_index("ix_features_pack", "features", ["pack"])
+    op.create_table(
+        "suggestions",
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("tag", sa.Text(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("evidence", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("video", "rank"),
+    )
+    op.create_table(
+        "work",
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
+        sa.Column("queued_at", sa.Double(), nullable=False),
+        sa.Column("lease", sa.Text(), nullable=True),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("tried_at", sa.Double(), nullable=False),
+        sa.Column("set_aside", sa.Boolean(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("video", "step"),
+    )
+    op.create_index("ix_work_next", "work", ["lease", "step", "set_aside", "priority", "tries", "queued_at", "video"])
+    op.execute("INSERT INTO library (oldest_reader, held, counter) VALUES ('0.1.0', false, 0)")

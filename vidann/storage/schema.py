@@ -1,0 +1,162 @@
+"""The catalog's tables. Times are seconds since 1970 on the database's clock."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+"""The newest migration, so that opening an up-to-date library need not import Alembic."""
+
+tables = MetaData()
+
+
+def _video() -> Column[int]:
+    return Column("video", ForeignKey("videos.key", ondelete="CASCADE"), primary_key=True)
+
+
+library = Table(
+    "library",
+    tables,
+    Column("oldest_reader", Text, nullable=False),  # the oldest version of vidann that can open it
+    Column("encoder", Text),
+    Column("snapshot", Text),
+    Column("held", Boolean, nullable=False),  # a rollback has stopped automatic publishing
+    Column("counter", BigInteger, nullable=False),  # numbers changes, in the order of their commits
+    Column("barren_at", BigInteger),  # the counter when a rebuild last found nothing to learn
+)
+
+videos = Table(
+    "videos",
+    tables,
+    Column("key", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("named", Boolean, nullable=False),  # a manifest or a sidecar gave the id
+    Column("source", Text, nullable=False, index=True),
+    Column("location", Text, index=True),
+    Column("size", BigInteger),
+    Column("stamp", Text),
+    Column("content", Text, index=True),
+    Column("declared", Text),  # digest of what a manifest or a sidecar said; null leaves it to the container
+    Column("private", Boolean, nullable=False),
+    Column("teaches", Boolean, nullable=False),
+    Column("revised", BigInteger, nullable=False, index=True),  # the counter when what it teaches last changed
+    Column("added_at", Double, nullable=False),
+    Column("group", Text, nullable=False),
+    Column("category", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("tags", JSON, nullable=False),
+    Column("description", Text, nullable=False),
+    # Snapshots name videos by key, so a removed video's key is never given out again.
+    sqlite_autoincrement=True,
+)
+
+removals = Table(
+    "removals",
+    tables,
+    Column("video", Integer, primary_key=True, autoincrement=False),
+    Column("id", Text, index=True),  # id and content keep the file out, until `retry` clears them
+    Column("content", Text, index=True),
+    Column("revised", BigInteger, nullable=False, index=True),
+)
+
+leases = Table(
+    "leases",
+    tables,
+    Column("token", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+)
+
+work = Table(
+    "work",
+    tables,
+    _video(),
+    Column("step", Text, primary_key=True),  # "annotate", or the identity of the encoder to extract with
+    Column("version", BigInteger, nullable=False),
+    Column("priority", Integer, nullable=False),
+    Column("queued_at", Double, nullable=False),
+    Column("lease", Text),
+    Column("tries", Integer, nullable=False),
+    Column("tried_at", Double, nullable=False),
+    Column("set_aside", Boolean, nullable=False),
+    Column("reason", Text),  # why it is set aside, or why it had to wait
+    Index("ix_work_next", "lease", "step", "set_aside", "priority", "tries", "queued_at", "video"),
+)
+
+packs = Table(
+    "packs",
+    tables,
+    Column("key", Text, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+)
+
+features = Table(
+    "features",
+    tables,
+    _video(),
+    Column("encoder", Text, primary_key=True, index=True),
+    Column("duration", Double, nullable=False),
+    Column("shot_count", Integer, nullable=False),
+    Column("row_count", Integer, nullable=False),
+    Column("warning", Text, nullable=False),
+    Column("pack", ForeignKey("packs.key"), nullable=False, index=True),
+    *(
+        Column(f"{section}_{edge}", BigInteger, nullable=False)
+        for section in ("rows", "fingerprints", "thumbnails")
+        for edge in ("start", "end")
+    ),
+)
+
+snapshots = Table(
+    "snapshots",
+    tables,
+    Column("id", Text, primary_key=True),
+    Column("format", Integer, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("encoder", Text, nullable=False),
+    Column("counter", BigInteger, nullable=False),  # it has learnt every change up to this one
+    Column("lease", Text),
+    Column("started_at", Double, nullable=False),
+    Column("published_at", Double),
+    Column("dropped_at", Double),
+    Column("videos", Integer, nullable=False),
+    Column("shards", Integer, nullable=False),
+    Column("checksums", JSON, nullable=False),
+    Column("summary", JSON, nullable=False),
+)
+
+annotations = Table(
+    "annotations",
+    tables,
+    _video(),
+    Column("snapshot", Text, nullable=False, index=True),
+    Column("annotated_at", Double, nullable=False),
+)
+
+suggestions = Table(
+    "suggestions",
+    tables,
+    _video(),
+    Column("rank", Integer, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("tag", Text, nullable=False),
+    Column("score", Double, nullable=False),
+    Column("evidence", JSON, nullable=False),
+)
+
+changes = Table(
+    "changes",
+    tables,
+    Column("id", Text, primary_key=True),
+    Column("cursor", BigInteger, nullable=False, unique=True),
+    Column("removed", Boolean, nullable=False),
+)

@@ -1,0 +1,111 @@
+"""What users are told about a library and about each of its videos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Select, func, select
+
+from vidann.storage import features, suggestions, videos
+from vidann.storage.catalog import library_state
+from vidann.storage.encoders import encoders_in_use
+from vidann.storage.schema import annotations, work
+from vidann.storage.schema import features as features_table
+from vidann.storage.schema import videos as videos_table
+from vidann.storage.suggestions import Suggestions
+
+MAX_PROBLEMS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    id: str
+    location: str
+    set_aside: bool
+    """If not, the next run tries it again."""
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    videos: int = 0
+    extracted: int = 0
+    annotated: int = 0
+    failed: int = 0
+    snapshot: str | None = None
+    text_only: int = 0
+    waiting: int = 0
+    """Videos with a step still to do."""
+    encoder: str | None = None
+    held: bool = False
+    """Whether a rollback has stopped automatic publishing."""
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class VideoState(Suggestions):
+    state: str
+    """`annotated`, `waiting` or `failed`."""
+    reason: str | None
+    """Why it failed or had to wait, or why only part of its file was used."""
+    snapshot: str | None
+    path: str | None
+    title: str
+    uploader_tags: tuple[str, ...]
+    private: bool
+    duration: float | None
+    shot_count: int | None
+
+
+def read_status(db: Connection) -> Status:
+    def count(rows: Select[*tuple[Any, ...]]) -> int:
+        return db.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
+
+    state = library_state(db)
+    troubled = select(videos_table.c.id, videos_table.c.location, work.c.set_aside, work.c.reason).join_from(
+        work, videos_table
+    )
+    problems = db.execute(troubled.where(work.c.reason.is_not(None)).order_by(work.c.video).limit(MAX_PROBLEMS))
+    return Status(
+        videos=count(select(videos_table.c.key)),
+        extracted=count(select(features_table.c.encoder).where(features_table.c.encoder == state.encoder)),
+        annotated=count(select(annotations.c.video)),
+        failed=count(select(work.c.video).distinct().where(work.c.set_aside)),
+        snapshot=state.snapshot,
+        text_only=count(select(videos_table.c.key).where(videos_table.c.location.is_(None))),
+        waiting=count(select(work.c.video).distinct().where(~work.c.set_aside)),
+        encoder=state.encoder,
+        held=state.held,
+        problems=tuple(Problem(*row) for row in problems),
+    )
+
+
+def read_videos(db: Connection, keys: Sequence[int]) -> list[VideoState]:
+    described = videos.describe(db, keys)
+    keys = [key for key in keys if key in described]
+    stored = suggestions.load(db, keys)
+    snapshot_of = dict(
+        db.execute(select(annotations.c.video, annotations.c.snapshot).where(annotations.c.video.in_(keys))).all()
+    )
+    troubles = {row.video: row for row in db.execute(select(work).where(work.c.video.in_(keys))) if row.reason}
+    extracted = features.of_videos(db, next(iter(encoders_in_use(db)), ""), keys)
+    states = []
+    for key, tags in zip(keys, suggestions.present(db, [stored[key] for key in keys]), strict=True):
+        video, trouble, found = described[key], troubles.get(key), extracted.get(key)
+        failed = trouble and trouble.set_aside
+        states.append(
+            VideoState(
+                id=video.id,
+                tags=tags,
+                state="failed" if failed else "annotated" if key in snapshot_of else "waiting",
+                reason=trouble.reason if trouble else (found.warning or None) if found else None,
+                snapshot=snapshot_of.get(key),
+                path=video.location,
+                title=video.title,
+                uploader_tags=tuple(video.tags),
+                private=video.private,
+                duration=round(found.duration, 4) if found else None,
+                shot_count=found.shot_count if found else None,
+            )
+        )
+    return states

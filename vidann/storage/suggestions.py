@@ -1,0 +1,138 @@
+"""Stored suggestions. Evidence names other videos by key, and is checked against the catalog whenever it is read."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select
+
+from vidann.core.suggestions import Evidence, Match, Suggestion
+from vidann.storage import changes, work
+from vidann.storage.catalog import Now, pages
+from vidann.storage.schema import annotations, snapshots, suggestions, videos
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarVideo:
+    id: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Reasons:
+    """Why a tag is suggested: which seconds, which tagged videos, which of the video's own words."""
+
+    seconds: tuple[tuple[float, float], ...]
+    videos: tuple[SimilarVideo, ...]
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class SuggestedTag:
+    tag: str
+    score: float
+    evidence: Reasons
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestions:
+    id: str
+    tags: tuple[SuggestedTag, ...]
+    """Best first."""
+
+
+def store(db: Connection, snapshot: str, results: Mapping[int, Sequence[Suggestion]]) -> None:
+    if not results:
+        return
+    before = load(db, results)
+    annotated = set(db.scalars(select(annotations.c.video).where(annotations.c.video.in_(results))))
+    now = db.scalar(select(Now()))
+    db.execute(delete(annotations).where(annotations.c.video.in_(results)))
+    db.execute(insert(annotations), [{"video": key, "snapshot": snapshot, "annotated_at": now} for key in results])
+    rounded = {key: list(map(_rounded, found)) for key, found in results.items()}
+    changed = [key for key in results if key not in annotated or rounded[key] != before[key]]
+    db.execute(delete(suggestions).where(suggestions.c.video.in_(changed)))
+    rows = [
+        {"video": key, "rank": rank, "key": s.key, "tag": s.tag, "score": s.score, "evidence": _to_json(s.evidence)}
+        for key in changed
+        for rank, s in enumerate(rounded[key], 1)
+    ]
+    if rows:
+        db.execute(insert(suggestions), rows)
+    changes.record(db, db.scalars(select(videos.c.id).where(videos.c.key.in_(changed))).all())
+
+
+def load(db: Connection, keys: Collection[int]) -> defaultdict[int, list[Suggestion]]:
+    found: defaultdict[int, list[Suggestion]] = defaultdict(list)
+    rows = select(suggestions).where(suggestions.c.video.in_(list(keys)))
+    for row in db.execute(rows.order_by(suggestions.c.video, suggestions.c.rank)):
+        found[row.video].append(Suggestion(row.key, row.tag, row.score, _from_json(row.evidence)))
+    return found
+
+
+def present(db: Connection, lists: Sequence[Sequence[Suggestion]]) -> list[tuple[SuggestedTag, ...]]:
+    """Suggestions as users see them, without the videos that are now private or removed."""
+    cited = {match.video for found in lists for suggestion in found for match in suggestion.evidence.matches}
+    ids: dict[int, str] = {}
+    for page in pages(cited):
+        visible = select(videos.c.key, videos.c.id).where(videos.c.key.in_(page), ~videos.c.private)
+        ids.update(db.execute(visible).all())
+
+    def shown(suggestion: Suggestion) -> SuggestedTag:
+        evidence = suggestion.evidence
+        similar = tuple(SimilarVideo(ids[m.video], m.start, m.end) for m in evidence.matches if m.video in ids)
+        return SuggestedTag(suggestion.tag, suggestion.score, Reasons(evidence.seconds, similar, evidence.words))
+
+    return [tuple(shown(_rounded(suggestion)) for suggestion in found) for found in lists]
+
+
+def drop_tags(db: Connection, key: int, video_id: str, tags: Collection[str]) -> None:
+    """A tag stops being a suggestion as soon as the uploader adds it."""
+    from vidann.text.tags import tag_key
+
+    taken = delete(suggestions).where(suggestions.c.video == key, suggestions.c.key.in_([*map(tag_key, tags)]))
+    if db.execute(taken).rowcount:
+        changes.record(db, [video_id])
+
+
+def clear(db: Connection, key: int, video_id: str) -> None:
+    db.execute(delete(suggestions).where(suggestions.c.video == key))
+    if db.execute(delete(annotations).where(annotations.c.video == key)).rowcount:
+        changes.record(db, [video_id])
+
+
+def queue_stale(db: Connection, live: str, limit: int | None) -> None:
+    """Queue every suggestion of a withdrawn snapshot, then up to `limit` of the stalest."""
+    made = select(annotations.c.video, annotations.c.annotated_at)
+    withdrawn = annotations.c.snapshot.in_(select(snapshots.c.id).where(snapshots.c.state == "withdrawn"))
+    work.hurry(db, work.ANNOTATE, select(annotations.c.video).where(withdrawn), work.Priority.WITHDRAWN)
+    work.queue_missing(db, work.ANNOTATE, made.where(withdrawn), work.Priority.WITHDRAWN)
+    # Two ranges, unlike `!=`, are answered from the index, which keeps an idle run cheap.
+    stale = (annotations.c.snapshot < live) | (annotations.c.snapshot > live)
+    work.queue_missing(db, work.ANNOTATE, made.where(stale), work.Priority.STALE, limit)
+
+
+def _rounded(suggestion: Suggestion) -> Suggestion:
+    evidence = suggestion.evidence
+    return Suggestion(
+        suggestion.key,
+        suggestion.tag,
+        float(f"{suggestion.score:.4g}"),
+        Evidence(
+            tuple((round(start, 3), round(end, 3)) for start, end in evidence.seconds),
+            tuple(Match(match.video, round(match.start, 3), round(match.end, 3)) for match in evidence.matches),
+            evidence.words,
+        ),
+    )
+
+
+def _to_json(evidence: Evidence) -> dict[str, Any]:
+    matches = [(match.video, match.start, match.end) for match in evidence.matches]
+    return {"seconds": evidence.seconds, "videos": matches, "words": evidence.words}
+
+
+def _from_json(stored: dict[str, Any]) -> Evidence:
+    seconds = tuple((start, end) for start, end in stored["seconds"])
+    return Evidence(seconds, tuple(Match(*match) for match in stored["videos"]), tuple(stored["words"]))

@@ -1,0 +1,181 @@
+"""The videos in the catalog, and what has to be redone when one is added, edited or removed."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, or_, select, union, update
+
+from vidann.core.uploads import WHOLE_HASH_BYTES, File, Metadata
+from vidann.storage import changes, suggestions, work
+from vidann.storage.catalog import Now, Record, advance
+from vidann.storage.encoders import encoders_in_use
+from vidann.storage.schema import features, removals, videos
+
+METADATA = tuple(videos.c[name] for name in ("title", "description", "tags", "category", "group", "private"))
+HAS_FEATURES = exists().where(features.c.video == videos.c.key)
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """Enough about a video to tell whether an upload is that video, and whether it has changed."""
+
+    id: str
+    named: bool
+    source: str
+    file: File | None
+    content: str | None
+    declared: str | None
+    group: str = ""
+
+    def replaces(self, old: "Identity") -> bool:
+        """Whether the bytes may differ. A hash of samples cannot vouch for a large file that was written in place."""
+        if self.file and old.file and self.file.location == old.file.location and self.file.size > WHOLE_HASH_BYTES:
+            return self.file != old.file
+        return self.content != old.content
+
+    def columns(self) -> dict[str, Any]:
+        file = self.file
+        return {
+            "id": self.id,
+            "named": self.named,
+            "source": self.source,
+            "location": file and file.location,
+            "size": file and file.size,
+            "stamp": file and file.stamp,
+            "content": self.content,
+            "declared": self.declared,
+        }
+
+
+def metadata_of(row: Record) -> Metadata:
+    return Metadata(row.title, row.description, tuple(row.tags), row.category, row.group, row.private)
+
+
+def identities(db: Connection, column: str, values: Collection[object]) -> dict[int, Identity]:
+    """The videos whose `column` holds one of the values, by key."""
+    if not values:
+        return {}
+    names = ("key", "id", "named", "source", "location", "size", "stamp", "content", "declared", "group")
+    rows = db.execute(select(*videos.c[names]).where(videos.c[column].in_(values)).order_by(videos.c.key))
+    return {
+        key: Identity(video_id, named, source, File(location, size, stamp) if location else None, *rest)
+        for key, video_id, named, source, location, size, stamp, *rest in rows
+    }
+
+
+def describe(db: Connection, keys: Collection[int]) -> dict[int, Record]:
+    rows = db.execute(select(videos).where(videos.c.key.in_(keys)))
+    return {row.key: row for row in rows}
+
+
+def from_source(db: Connection, source: str, after: int, limit: int) -> Sequence[Record]:
+    rows = select(videos.c.key, videos.c.id, videos.c.location).where(videos.c.source == source, videos.c.key > after)
+    return db.execute(rows.order_by(videos.c.key).limit(limit)).all()
+
+
+def add(db: Connection, uploads: Sequence[tuple[Identity, Metadata]], priority: int) -> list[int]:
+    if not uploads:
+        return []
+    change, now = advance(db), db.scalar(select(Now()))
+    rows = [
+        identity.columns() | _columns(metadata) | {"revised": change if _teaches(metadata) else 0, "added_at": now}
+        for identity, metadata in uploads
+    ]
+    key_of = dict(db.execute(insert(videos).returning(videos.c.id, videos.c.key), rows).all())
+    keys = [key_of[identity.id] for identity, _ in uploads]
+    with_files = [key for key, (identity, _) in zip(keys, uploads, strict=True) if identity.file]
+    for encoder in encoders_in_use(db):
+        work.queue(db, encoder, with_files, priority)
+    work.queue(db, work.ANNOTATE, set(keys).difference(with_files), priority)
+    return keys
+
+
+def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: int) -> None:
+    """Store a video's new identity. Only new content is decoded again."""
+    db.execute(update(videos).where(videos.c.key == key).values(new.columns()))
+    if new.id != old.id:
+        changes.record(db, [old.id], removed=True)
+        changes.record(db, [new.id])
+    if new.replaces(old):
+        db.execute(delete(features).where(features.c.video == key))
+        mark_revised(db, [key])
+        for encoder in encoders_in_use(db):
+            work.queue(db, encoder, [key], priority)
+    elif new.file != old.file:
+        work.retry(db, [key])
+
+
+def edit(db: Connection, key: int, metadata: Metadata, priority: int) -> None:
+    old = describe(db, [key])[key]
+    if metadata_of(old) == metadata:
+        return
+    revised = {"revised": advance(db)} if _teaches(metadata) or _teaches(metadata_of(old)) else {}
+    db.execute(update(videos).where(videos.c.key == key).values(_columns(metadata) | revised))
+    suggestions.drop_tags(db, key, old.id, metadata.tags)
+    if db.scalar(select(videos.c.location.is_(None) | HAS_FEATURES).where(videos.c.key == key)):
+        work.queue(db, work.ANNOTATE, [key], priority)
+
+
+def mark_revised(db: Connection, keys: Collection[int]) -> None:
+    db.execute(update(videos).where(videos.c.key.in_(keys), videos.c.teaches).values(revised=advance(db)))
+
+
+def remove(db: Connection, ids: Collection[str]) -> list[str]:
+    """Delete videos with all that hangs on them, leaving a mark for snapshots and for ingest. Returns those found."""
+    columns = (videos.c.key, videos.c.id, videos.c.content, videos.c.revised)
+    gone = db.execute(delete(videos).where(videos.c.id.in_(ids)).returning(*columns)).all()
+    if gone:
+        change = advance(db)
+        rows = [{"video": v.key, "id": v.id, "content": v.content, "revised": v.revised and change} for v in gone]
+        db.execute(insert(removals), rows)
+        changes.record(db, [video.id for video in gone], removed=True)
+    return [video.id for video in gone]
+
+
+def removed(db: Connection, ids: Collection[str], contents: Collection[str]) -> Sequence[Record]:
+    matching = or_(removals.c.id.in_(ids), removals.c.content.in_(contents))
+    return db.execute(select(removals.c.id, removals.c.content).where(matching)).all()
+
+
+def readmit(db: Connection, video_id: str) -> bool:
+    """Let the next ingest take a removed video in again."""
+    return db.execute(update(removals).where(removals.c.id == video_id).values(id=None, content=None)).rowcount > 0
+
+
+def hidden_since(db: Connection, counter: int) -> list[int]:
+    """The videos that a snapshot built at `counter` may have learnt from, and must no longer use. Sorted."""
+    private = select(videos.c.key).where(videos.c.revised > counter, videos.c.private)
+    return sorted(db.scalars(union(private, select(removals.c.video).where(removals.c.revised > counter))))
+
+
+def revised_since(db: Connection, counter: int, encoder: str) -> int:
+    """How many videos teach something other than they did at `counter`. Those not yet extracted do not count."""
+    edited = select(func.count()).where(videos.c.revised > counter, is_ready(encoder))
+    gone = select(func.count()).where(removals.c.revised > counter)
+    return db.execute(edited).scalar_one() + db.execute(gone).scalar_one()
+
+
+def is_ready(encoder: str) -> ColumnElement[bool]:
+    """Whether a video has all that this encoder's snapshots need of it."""
+    return videos.c.location.is_(None) | HAS_FEATURES.where(features.c.encoder == encoder)
+
+
+def teachers(db: Connection, encoder: str, after: int, limit: int) -> Sequence[Record]:
+    """A page of the videos to learn from, in key order."""
+    extracted = (features.c.video == videos.c.key) & (features.c.encoder == encoder)
+    return db.execute(
+        select(videos.c.key, videos.c.id, videos.c.content, *METADATA, features.c.row_count)
+        .select_from(videos.outerjoin(features, extracted))
+        .where(videos.c.key > after, videos.c.teaches, videos.c.location.is_(None) | features.c.video.is_not(None))
+        .order_by(videos.c.key)
+        .limit(limit)
+    ).all()
+
+
+def _teaches(metadata: Metadata) -> bool:
+    return not metadata.private and bool(metadata.tags or metadata.title or metadata.description)
+
+
+def _columns(metadata: Metadata) -> dict[str, Any]:
+    return {column.name: getattr(metadata, column.name) for column in METADATA} | {"teaches": _teaches(metadata)}

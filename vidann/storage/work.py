@@ -1,0 +1,125 @@
+"""The work that waits: a row for each video and step, deleted in the transaction that stores its result."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, false, func, insert, literal, select, update
+
+from vidann.storage.catalog import Now, advance
+from vidann.storage.schema import leases, videos, work
+
+ANNOTATE = "annotate"
+"""Every other step is an extraction, and goes by its encoder's identity."""
+
+
+class Priority(IntEnum):
+    WITHDRAWN = 0
+    LIVE = 1
+    BACKFILL = 2
+    STALE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    video: int
+    step: str
+    version: int
+    priority: int
+    tries: int
+    lease: str
+
+
+def queue(db: Connection, step: str, keys: Collection[int], priority: int) -> None:
+    """Start a step afresh for these videos, which voids any claim on it."""
+    if keys:
+        db.execute(delete(work).where(work.c.step == step, work.c.video.in_(keys)))
+        queue_missing(db, step, select(videos.c.key, Now()).where(videos.c.key.in_(keys)), priority)
+
+
+def queue_missing(
+    db: Connection, step: str, wanted: Select[*tuple[Any, ...]], priority: int, limit: int | None = None
+) -> None:
+    """Queue the (video, waiting since) rows of `wanted` that have no such work yet, the longest waiting first."""
+    video, since = wanted.selected_columns
+    queued = work.alias()
+    fixed = {"step": step, "version": advance(db), "priority": int(priority), "tries": 0, "tried_at": 0.0}
+    rows = (
+        wanted.add_columns(*map(literal, fixed.values()), false())
+        .where(~exists().where(queued.c.video == video, queued.c.step == step))
+        .order_by(since, video)
+        .limit(limit)
+    )
+    db.execute(insert(work).from_select(["video", "queued_at", *fixed, "set_aside"], rows))
+
+
+def hurry(db: Connection, step: str, keys: Select[*tuple[Any, ...]], priority: int) -> None:
+    db.execute(update(work).where(work.c.step == step, work.c.video.in_(keys)).values(priority=int(priority)))
+
+
+def claim(db: Connection, lease: str, step: str, count: int, since: float) -> list[Claim]:
+    """Claim the most urgent work, leaving out what has already had to wait since the time `since`."""
+    if not db.scalar(select(exists().where(leases.c.token == lease))):
+        return []
+    chosen = db.execute(
+        select(work.c.video, work.c.step, work.c.version, work.c.priority, work.c.tries)
+        .where(work.c.step == step, _claimable(since))
+        .order_by(work.c.priority, work.c.tries, work.c.queued_at, work.c.video)
+        .limit(count)
+    ).all()
+    if chosen:
+        keys = [row.video for row in chosen]
+        db.execute(update(work).where(work.c.step == step, work.c.video.in_(keys)).values(lease=lease))
+    return [Claim(row.video, row.step, row.version, row.priority, row.tries, lease) for row in chosen]
+
+
+def finish(db: Connection, claims: Sequence[Claim]) -> list[Claim]:
+    """End the claims that still hold, and return them: only their results may be stored."""
+    mine = db.execute(
+        select(work.c.video, work.c.step, work.c.version, work.c.lease).where(
+            work.c.video.in_([claim.video for claim in claims])
+        )
+    )
+    current = set(map(tuple, mine))
+    held = [claim for claim in claims if (claim.video, claim.step, claim.version, claim.lease) in current]
+    for step in {claim.step for claim in held}:
+        keys = [claim.video for claim in held if claim.step == step]
+        db.execute(delete(work).where(work.c.step == step, work.c.video.in_(keys)))
+    return held
+
+
+def give_up(db: Connection, claim: Claim, reason: str, *, set_aside: bool) -> bool:
+    """Set a video aside, or let it wait for a later run. False if the claim no longer holds."""
+    held = (
+        work.c.video == claim.video,
+        work.c.step == claim.step,
+        work.c.version == claim.version,
+        work.c.lease == claim.lease,
+    )
+    values = {"lease": None, "tries": claim.tries + 1, "tried_at": Now(), "set_aside": set_aside, "reason": reason}
+    return db.execute(update(work).where(*held).values(values)).rowcount == 1
+
+
+def retry(db: Connection, keys: Collection[int] | None = None) -> int:
+    """Queue set-aside videos again, all of them by default, and return how many."""
+    statement = update(work).where(work.c.set_aside).values(set_aside=False, reason=None, tries=0, tried_at=0.0)
+    return db.execute(statement if keys is None else statement.where(work.c.video.in_(keys))).rowcount
+
+
+def waiting(db: Connection, steps: Collection[str], since: float, at_most: int | None = None) -> int:
+    rows = select(work.c.video).where(work.c.step.in_(steps), _claimable(since)).limit(at_most)
+    return db.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
+
+
+def untried(db: Connection, step: str) -> int:
+    """How many videos wait for a step with nothing known against them."""
+    return db.execute(select(func.count()).where(work.c.step == step, work.c.reason.is_(None))).scalar_one()
+
+
+def in_flight(db: Connection, steps: Collection[str]) -> bool:
+    return bool(db.scalar(select(exists().where(work.c.lease.in_(select(leases.c.token)), work.c.step.in_(steps)))))
+
+
+def _claimable(since: float) -> ColumnElement[bool]:
+    return work.c.lease.is_(None) & (work.c.set_aside == false()) & (work.c.tried_at < since)
