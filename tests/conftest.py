@@ -16,3 +16,17 @@ def real_data():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop(f"no real data in {folder}; set TEST_DATA to its folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(monkeypatch):
+    """A developer's own library and settings must never reach a test."""
+    for name in [name for name in os.environ if name.startswith("VIDANN_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def clips(tmp_path_factory):
+    from vidann.demo.clips import make_clips
+
+    return make_clips(tmp_path_factory.mktemp("clips"))

@@ -31,6 +31,7 @@ def collect(services: Services) -> Collected:
     with services.catalog.write() as db:
         dropped = snapshots.drop_surplus(db, settings.keep_snapshots, settings.grace_seconds)
         features.forget_other_encoders(db, {*encoders_in_use(db), *snapshots.named(db).values()})
+    services.catalog.scrub()
     return Collected(expired, dropped, _compact(services), _sweep(services))
 
 

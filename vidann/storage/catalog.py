@@ -79,6 +79,11 @@ class Catalog:
         with self.write() as db:
             migrate(db)
 
+    def scrub(self) -> None:
+        """Empty the write-ahead log, which still holds the text of removed videos."""
+        with self._connection() as db:
+            db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vidann.core.arrays import Arrays
 from vidann.core.features import Rows, VideoFeatures
 from vidann.storage import codec
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:  # The decoder's process encodes pieces, and should not pay fo
 
 def to_pieces(features: VideoFeatures) -> "Pieces":
     rows = features.rows
-    pictures = {
+    pictures: Arrays = {
         "shots": features.shots,
         "edges": np.cumsum([0, *map(len, features.thumbnails)], dtype=np.int64),
         "jpegs": np.frombuffer(b"".join(features.thumbnails), np.uint8),

@@ -82,7 +82,7 @@ def add(db: Connection, uploads: Sequence[tuple[Identity, Metadata]], priority: 
         identity.columns() | _columns(metadata) | {"revised": change if _teaches(metadata) else 0, "added_at": now}
         for identity, metadata in uploads
     ]
-    key_of = dict(db.execute(insert(videos).returning(videos.c.id, videos.c.key), rows).all())
+    key_of: dict[str, int] = dict(db.execute(insert(videos).returning(videos.c.id, videos.c.key), rows).all())
     keys = [key_of[identity.id] for identity, _ in uploads]
     with_files = [key for key, (identity, _) in zip(keys, uploads, strict=True) if identity.file]
     for encoder in encoders_in_use(db):

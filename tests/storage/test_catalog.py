@@ -1,0 +1,122 @@
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text, update
+
+from vidann.core.errors import LibraryError
+from vidann.core.uploads import Metadata
+from vidann.storage import changes, schema, videos, work
+from vidann.storage.leases import expire_leases, hold_lease
+
+FOREVER = 1e12
+
+
+def add_videos(catalog, ids, priority=work.Priority.LIVE):
+    with catalog.write() as db:
+        return videos.add(db, [(videos.Identity(i, True, "s", None, None, "d"), Metadata()) for i in ids], priority)
+
+
+def claim(catalog, lease, count):
+    with catalog.write() as db:
+        return work.claim(db, lease, work.ANNOTATE, count, FOREVER)
+
+
+def finish(catalog, claims):
+    with catalog.write() as db:
+        return work.finish(db, claims)
+
+
+def test_the_migrations_build_the_schema(catalog):
+    with catalog.read() as db:
+        context = MigrationContext.configure(db)
+        assert compare_metadata(context, schema.tables) == []
+        assert context.get_current_revision() == schema.REVISION
+
+
+def test_a_library_from_a_later_version_is_refused(catalog):
+    with catalog.write() as db:
+        db.execute(text("UPDATE alembic_version SET version_num = 'later'"))
+        db.execute(update(schema.library).values(oldest_reader="99.0.0"))
+    with pytest.raises(LibraryError, match=r"needs vidann 99\.0\.0"):
+        catalog.upgrade()
+
+
+def test_concurrent_workers_claim_each_video_once(catalog):
+    keys = add_videos(catalog, map(str, range(200)))
+
+    def worker(_):
+        done = []
+        with hold_lease(catalog, 60) as lease:
+            while claims := claim(catalog, lease, 3):
+                assert finish(catalog, claims) == claims
+                done += [claim.video for claim in claims]
+        return done
+
+    with ThreadPoolExecutor(4) as threads:
+        assert sorted(key for done in threads.map(worker, range(4)) for key in done) == keys
+
+
+def test_live_uploads_are_claimed_before_a_backfill(catalog):
+    add_videos(catalog, "abc", work.Priority.BACKFILL)
+    live = add_videos(catalog, "d")
+    with hold_lease(catalog, 60) as lease:
+        assert [one.video for one in claim(catalog, lease, 1)] == live
+
+
+def test_a_living_holder_renews_its_lease(catalog):
+    add_videos(catalog, "a")
+    with hold_lease(catalog, 2) as lease:
+        claims = claim(catalog, lease, 1)
+        time.sleep(2.5)
+        assert expire_leases(catalog) == 0
+        assert finish(catalog, claims) == claims
+
+
+def test_a_late_holder_can_neither_commit_nor_claim(catalog):
+    add_videos(catalog, "ab")
+    with hold_lease(catalog, 600) as late:
+        stale = claim(catalog, late, 1)
+        with catalog.write() as db:
+            db.execute(update(schema.leases).values(expires_at=0))
+        assert expire_leases(catalog) == 1
+        with hold_lease(catalog, 600) as lease:
+            fresh = claim(catalog, lease, 2)
+            assert [one.tries for one in fresh] == [0, 1]
+            assert (finish(catalog, stale), claim(catalog, late, 1)) == ([], [])
+            assert finish(catalog, fresh) == fresh
+
+
+def test_an_edit_voids_a_claim_even_when_the_same_lease_claims_again(catalog):
+    (key,) = add_videos(catalog, "a")
+    with hold_lease(catalog, 60) as lease:
+        old = claim(catalog, lease, 1)
+        with catalog.write() as db:
+            videos.edit(db, key, Metadata(title="new"), work.Priority.LIVE)
+        new = claim(catalog, lease, 1)
+        assert (finish(catalog, old), finish(catalog, new)) == ([], new)
+
+
+def test_a_reader_of_the_feed_misses_nothing_however_writers_commit(catalog):
+    def write(writer):
+        pause = random.Random(writer)
+        for number in range(25):
+            with catalog.write() as db:
+                changes.record(db, [f"{writer}-{number}"], removed=number % 5 == 0)
+                time.sleep(pause.random() / 200)
+
+    seen, cursor = set(), 0
+    with ThreadPoolExecutor(4) as threads:
+        writers = [threads.submit(write, writer) for writer in range(4)]
+        while True:
+            finished = all(writer.done() for writer in writers)
+            with catalog.read() as db:
+                page = changes.after(db, cursor, 7)
+            if finished and not page:
+                break
+            seen |= {change.id for change in page}
+            cursor = page[-1].cursor if page else cursor
+    assert len(seen) == 100
