@@ -17,6 +17,9 @@ def run_demo(say: Callable[[str], None], progress: Progress) -> list[tuple[Sugge
         clips = make_clips(Path(folder))
         with Library(Path(folder, "library"), progress=progress, min_count=2) as library:
             say("Learning from the tagged ones, in a throw-away library.")
-            say(library.run(clips.tagged).rebuilt.message)
+            run = library.run(clips.tagged)
+            for problem in (*run.extracted.set_aside, *run.extracted.postponed):
+                say(problem)
+            say(run.rebuilt.message)
             say(f"Tagging {len(clips.subjects)} clips that it has not learnt from, by their pictures alone.\n")
             return [(found, clips.subjects[found.id]) for found in library.suggest(clips.new, top=5)]

@@ -1,8 +1,9 @@
 """What runs inside the decoder's process, the only one that gives users' files to FFmpeg."""
 
 import io
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
+from importlib.resources import files
 from typing import IO, Any, BinaryIO, cast
 
 from vidann.core.errors import UnreadableVideo, VidannError
@@ -44,9 +45,19 @@ def _step() -> None:
     _pulse["steps"] += 1
 
 
+@cache
+def _try_decoding() -> None:
+    """A broken installation must fail here, or it would have every video set aside."""
+    from vidann.media.shots import find_shots
+
+    with (files("vidann.demo") / "photos" / "cell.jpg").open("rb") as picture:
+        find_shots(cast(BinaryIO, picture), on_progress=_step)
+
+
 def prepare(encoder: str | None, threads: int) -> Message:
-    import_module("vidann.features.extract" if encoder else "vidann.media.shots")
+    _try_decoding()
     if encoder:
+        import_module("vidann.features.extract")
         _load_encoder(encoder, threads)
     return Message({})
 

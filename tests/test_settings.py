@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import pytest
+
+from vidann.core.errors import UsageError
+from vidann.settings import Settings
+
+
+def test_the_manual_describes_every_setting():
+    manual = (Path(__file__).parents[1] / "docs" / "settings.md").read_text()
+    assert manual.count("| `VIDANN_") == len(Settings.model_fields)
+    for name, field in Settings.model_fields.items():
+        assert f"`VIDANN_{name.upper()}`" in manual
+        assert field.description in manual
+
+
+def test_arguments_override_variables_and_a_wrong_one_is_named(monkeypatch):
+    monkeypatch.setenv("VIDANN_TOP", "3")
+    assert (Settings.load().top, Settings.load(top=4).top, Settings.load(top=None).top) == (3, 4, 3)
+    monkeypatch.setenv("VIDANN_THRESHOLD", "2")
+    with pytest.raises(UsageError, match="VIDANN_THRESHOLD"):
+        Settings.load()
