@@ -45,7 +45,10 @@ class Settings(BaseSettings):
             return cls(**{name: value for name, value in given.items() if value is not None})
         except ValidationError as error:
             # Pydantic's own message repeats the value, which may be a secret.
-            faults = (f"VIDANN_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors())
+            faults = (
+                f"VIDANN_{str(fault['loc'][0]).upper()}: {fault['msg'].removeprefix('Value error, ')}."
+                for fault in error.errors()
+            )
             raise UsageError(" ".join(faults)) from None
 
     def changed(self, **given: Any) -> Self:

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.libraries import cited, edit_sidecar
+from tests.libraries import cited, edit_sidecar, stored_state
 from vidann.core.errors import InputError
 from vidann.pipeline import annotating
 
@@ -93,3 +93,22 @@ def test_an_edit_or_a_new_snapshot_in_mid_step_is_not_overwritten(learnt, open_l
     learnt.annotate()
     assert {video.snapshot for video in learnt.results(learnt.ingest(folder))} == set(published)
     assert not {"pets", "cute"} & {tag.tag.lower() for tag in learnt.show("cat-3.mp4").tags}
+
+
+def test_a_tag_that_only_removed_videos_taught_is_withdrawn_at_once(library, folder, clips):
+    for name in ("cat-1.mp4", "cat-2.mp4"):
+        edit_sidecar(folder / name, tags=["cat", "onlymine"])
+    library.run(folder, clips.new / "upload-1.mp4")
+    assert "onlymine" in dict(stored_state(library)["upload-1.mp4"])
+    cursor = library.changes()[-1].cursor
+    library.remove("cat-1.mp4", "cat-2.mp4")
+    assert "onlymine" not in dict(stored_state(library)["upload-1.mp4"])
+    assert library.annotate() >= 1
+    assert "upload-1.mp4" in [change.id for change in library.changes(cursor)]
+    assert library.annotate() == 0
+
+
+def test_a_bare_copy_shares_the_pictures_but_not_the_words(learnt, folder, tmp_path):
+    (copy,) = learnt.suggest(shutil.copy(folder / "cat-1.mp4", tmp_path / "copy.mp4"))
+    assert "cat" in [tag.tag.lower() for tag in copy.tags]
+    assert not any(tag.evidence.words for tag in copy.tags)

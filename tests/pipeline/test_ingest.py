@@ -141,3 +141,42 @@ def test_a_dry_run_changes_nothing(library, folder):
     assert happened(library.ingest(folder, dry_run=True)) == {"new": 7, "edited": 1, "unchanged": 4}
     assert library.status().videos == 5
     assert library.show("cat-1.mp4").title != "Other"
+
+
+def test_a_sidecar_that_is_silent_on_privacy_does_not_undo_a_manifest(library, folder, tmp_path):
+    row = {"id": "a", "path": "videos/cat-1.mp4", "private": True, "group": "g"}
+    manifest = write_manifest(tmp_path / "list.jsonl", [row])
+    for sources in ((manifest, folder), (folder, manifest), (folder,)):
+        assert library.ingest(*sources).reading.problems == []
+        assert (library.show("a").private, library.show("a").title) == (True, "Chelsea wants her dinner")
+    library.ingest(write_manifest(tmp_path / "later.jsonl", [{"id": "a", "private": False}]))
+    assert (library.show("a").private, library.show("a").title) == (False, "Chelsea wants her dinner")
+
+
+def test_a_row_whose_file_was_taken_down_still_makes_its_video_private(library, folder, tmp_path):
+    row = {"id": "a", "path": "videos/cat-1.mp4"}
+    library.ingest(write_manifest(tmp_path / "list.jsonl", [row]))
+    away = (folder / "cat-1.mp4").rename(tmp_path / "away")
+    assert library.ingest(write_manifest(tmp_path / "list.jsonl", [row | {"private": True}])).reading.problems
+    assert library.show("a").private
+    away.rename(folder / "cat-1.mp4")
+    library.ingest(write_manifest(tmp_path / "list.jsonl", [row]))
+    assert not library.show("a").private
+
+
+def test_a_deleted_sidecar_takes_back_all_but_privacy(library, folder):
+    edit_sidecar(folder / "cat-1.mp4", private=True)
+    library.ingest(folder)
+    (folder / "cat-1.json").unlink()
+    assert library.run(folder).ingested.edited == 1
+    video = library.show("cat-1.mp4")
+    assert (video.title, video.uploader_tags, video.private) == ("", (), True)
+    assert happened(library.ingest(folder)) == {"unchanged": 12}
+
+
+def test_a_later_export_can_replace_a_deleted_file(library, folder, tmp_path):
+    library.ingest(write_manifest(tmp_path / "monday.jsonl", [{"id": "a", "path": "videos/cat-1.mp4"}]))
+    tuesday = write_manifest(tmp_path / "tuesday.jsonl", [{"id": "a", "path": "videos/cat-2.mp4"}])
+    assert library.ingest(tuesday).reading.problem_count == 1
+    (folder / "cat-1.mp4").unlink()
+    assert happened(library.ingest(tuesday)) == {"replaced": 1}

@@ -45,6 +45,7 @@ def remove(
     json: Global.json = False,
 ) -> None:
     """Remove videos from the library. Their files are not touched."""
+    ids = list(dict.fromkeys(ids))
     with open_library() as library:
         unknown = library.remove(*ids)
         if purge:
@@ -52,6 +53,8 @@ def remove(
     if json:
         emit({"removed": len(ids) - len(unknown), "unknown": unknown})
     say(f"Removed {count(len(ids) - len(unknown), 'video')}.")
+    if purge:
+        say("Snapshots that learnt from them keep coded vectors and word counts, unused, until rebuilds replace them.")
     _exit_naming(unknown)
 
 
@@ -64,6 +67,7 @@ def _exit_naming(unknown: list[str]) -> None:
 @snapshots.callback(invoke_without_command=True)
 def _snapshots(context: Context, home: Global.home = None, json: Global.json = False) -> None:
     """List snapshots, roll back, or publish."""
+    context.default_map = {command: {"json": json} for command in ("list", "rollback", "publish")}
     if not context.invoked_subcommand:
         list_snapshots(json=json)
 

@@ -32,17 +32,27 @@ def tell_reading(reading: "SourceReport") -> bool:
     return not reading.problem_count
 
 
-def tell_ingested(ingested: "Ingested", dry_run: bool) -> bool:
+def tell_ingested(ingested: "Ingested", dry_run: bool, json: bool) -> bool:
     ok = tell_reading(ingested.reading)
     counts = ", ".join(f"{number:,} {outcome}" for outcome, number in ingested.outcomes().items() if number)
     say(f"{'Would ingest' if dry_run else 'Ingested'}: {counts or 'no videos'}.")
     if ingested.removed:
-        say(f"Left out {count(ingested.removed, 'removed video')}. `vidann retry ID` lets one back in.")
+        say(
+            f"Left out {count(ingested.removed, 'removed video')}, such as {', '.join(ingested.removed_examples)}. "
+            "`vidann retry ID` lets one back in."
+        )
     if ingested.vanished:
         say(
             f"{count(ingested.vanished, 'video')} vanished from the source, such as "
             f"{', '.join(ingested.vanished_examples)}. The library keeps them until `vidann remove ID`."
         )
+    if json:
+        left_out = {
+            "removed": ingested.removed,
+            "vanished": ingested.vanished,
+            "failed": ingested.reading.problem_count,
+        }
+        emit(ingested.outcomes() | left_out | {"text_only": ingested.reading.text_only})
     return ok
 
 

@@ -32,13 +32,16 @@ def run(
     options = source_options(include, exclude, column, tag_separator, encoding, root)
     with open_library() as library:
         ingested = library.ingest(*sources, options=options, limit=limit, dry_run=dry_run)
-        ok = tell_ingested(ingested, dry_run)
+        ok = tell_ingested(ingested, dry_run, json and dry_run)
         if not dry_run:
             ok &= tell_extracted(library.extract())
             say(library.rebuild(only_if_due=True).message)
             if (annotated := library.annotate()) is not None:
                 tell_annotated(annotated)
-                list_suggestions((v for v in library.results(ingested) if v.state == "annotated"), json, TABLE_ROWS)
+            if json or annotated is not None:
+                list_suggestions((v for v in library.results(ingested) if v.state != "failed"), json, TABLE_ROWS)
+            if failed := library.status().failed:
+                say(f"Set aside in all: {failed:,}. `vidann status` lists them with the reasons.")
             library.collect()
     raise Exit(0 if ok else 1)
 
@@ -62,14 +65,7 @@ def ingest(
     options = source_options(include, exclude, column, tag_separator, encoding, root)
     with open_library() as library:
         ingested = library.ingest(*sources, options=options, limit=limit, dry_run=dry_run)
-    ok = tell_ingested(ingested, dry_run)
-    if json:
-        left_out = {
-            "removed": ingested.removed,
-            "vanished": ingested.vanished,
-            "failed": ingested.reading.problem_count,
-        }
-        emit(ingested.outcomes() | left_out | {"text_only": ingested.reading.text_only})
+    ok = tell_ingested(ingested, dry_run, json)
     raise Exit(0 if ok else 1)
 
 

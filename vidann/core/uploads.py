@@ -1,9 +1,11 @@
 """What a source says about a video, before anything is decoded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 WHOLE_HASH_BYTES = 5 * 256 * 1024
 """A file up to this size is hashed whole, and a larger one by samples that add up to it. Stored hashes rely on it."""
+
+METADATA_FIELDS = ("title", "description", "tags", "category", "group", "private")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +18,8 @@ class Metadata:
     category: str = ""
     group: str = ""
     private: bool = False
+    stated: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """The fields that the manifest's row or the sidecar had a place for, even an empty one."""
 
 
 @dataclass(frozen=True, slots=True)

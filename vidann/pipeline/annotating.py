@@ -48,6 +48,7 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
     with hold_lease(services.catalog, settings.lease_seconds) as lease:
         with services.catalog.write() as db:
             live = snapshots.live(db)
+            began = library_state(db).counter
             claims = work.claim(db, lease, work.ANNOTATE, BATCH_VIDEOS, since) if live else []
         if not live or not claims:
             return {"handled": 0, "videos": 0}
@@ -55,7 +56,11 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
         found = ask(services, live, list(batch.values()), settings)
         results = dict(zip(batch, found, strict=True))
         with services.catalog.write() as db:
-            held = work.finish(db, claims) if library_state(db).snapshot == live.id else []
+            # Otherwise the claims lapse with the lease, and the batch is done again.
+            current = library_state(db).snapshot == live.id and not suggestions.cite(
+                found, videos.hidden_since(db, began)
+            )
+            held = work.finish(db, claims) if current else []
             kept = {claim.video: results[claim.video] for claim in held if claim.video in results}
             suggestions.store(db, live.id, kept)
     return {"handled": len(held), "videos": len(kept)}

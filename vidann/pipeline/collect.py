@@ -31,8 +31,10 @@ def collect(services: Services) -> Collected:
     with services.catalog.write() as db:
         dropped = snapshots.drop_surplus(db, settings.keep_snapshots, settings.grace_seconds)
         features.forget_other_encoders(db, {*encoders_in_use(db), *snapshots.named(db).values()})
+    for snapshot in dropped:
+        discard_scratch(services, snapshot)
     services.catalog.scrub()
-    return Collected(expired, dropped, _compact(services), _sweep(services))
+    return Collected(expired, len(dropped), _compact(services), _sweep(services))
 
 
 def discard_scratch(services: Services, snapshot: str) -> None:

@@ -90,7 +90,9 @@ class _Batch:
         try:
             found = decoder.extract(video.location, name, threads, lambda: self.commit() if self.is_due() else None)
         except (InputError, Unavailable) as error:
-            self._give_up(claim, video, str(error), set_aside=isinstance(error, UnreadableVideo))
+            broken = isinstance(error, UnreadableVideo)
+            advice = "" if broken else f" If it is gone for good, remove the video {video.id!r}."
+            self._give_up(claim, video, f"{error}{advice}", set_aside=broken)
             return
         if found.content == video.content:
             self._finished[claim] = found
@@ -120,8 +122,8 @@ class _Batch:
         features.add(db, claim.video, claim.step, warning=found.warning, **counts, **place)
         if found.warning:
             self.report.warnings.append(about(video.location, found.warning))
-        if not video.declared:
-            embedded = replace(container_metadata(found.container_tags), group=video.group)
+        if video.declared is None:
+            embedded = replace(container_metadata(found.container_tags), group=video.group, private=video.private)
             videos.edit(db, claim.video, embedded, claim.priority)
 
     def _give_up(self, claim: Claim, video: Record, reason: str, *, set_aside: bool) -> None:

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from hashlib import blake2b
 from itertools import islice
 
 from sqlalchemy import Connection
 
 from vidann.core.errors import InputError, Unavailable
-from vidann.core.uploads import File, Metadata, Upload
+from vidann.core.uploads import File, Upload
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.identity import Known
 from vidann.pipeline.listing import hash_files, pages_of, uploads_in
 from vidann.pipeline.services import Services
-from vidann.sources import SourceOptions, SourceReport, source_address
+from vidann.pipeline.statements import has_news, restate, speaker
+from vidann.sources import SourceOptions, SourceReport, locations, source_address
 from vidann.storage import videos
-from vidann.storage.catalog import PAGE
+from vidann.storage.catalog import PAGE, pages
 from vidann.storage.videos import Identity
 from vidann.storage.work import Priority
 
-VANISHED_EXAMPLES = 10
+EXAMPLES = 10
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Ingested:
     unchanged: int = 0
     removed: int = 0
     """Uploads that were left out because they have been removed from the library."""
+    removed_examples: list[str] = field(default_factory=list)
     vanished: int = 0
     """Videos that their source no longer lists. They stay in the library."""
     vanished_examples: list[str] = field(default_factory=list)
@@ -72,20 +73,22 @@ class _Run:
         self._priority = Priority.LIVE
 
     def take(self, source: str, uploads: Iterator[Upload], narrowed: bool) -> None:
+        self._described.clear()
         for page in pages_of(uploads):
-            self._take_page(page, may_replace=None)
+            self._take_page(page, whole=None)
             self.listed += len(page)
             self._services.progress("Reading sources", self.listed, None)
         address = source_address(source)
         whole = not narrowed and address not in self.report.reading.incomplete
         rivals, self._rivals = self._rivals, []
         for page in pages_of(iter(rivals)):
-            self._take_page(page, may_replace=whole)
+            self._take_page(page, whole=whole)
+        self._hide_unusable(address)
         if whole:
             self._note_vanished(address)
 
-    def _take_page(self, page: list[Upload], may_replace: bool | None) -> None:
-        """`may_replace` is whether the whole source was read, or None while that is not yet known."""
+    def _take_page(self, page: list[Upload], whole: bool | None) -> None:
+        """`whole` is whether the whole source was read, or None while that is not yet known."""
         catalog = self._services.catalog
         with catalog.read() as db:
             known = Known(db, page)
@@ -97,7 +100,7 @@ class _Run:
         contents |= hash_files(self._services, list(unread), self.report.reading)
         readable = [upload for upload in changed if not upload.file or upload.file in contents]
         with catalog.write() as db:
-            self._store(db, readable, contents, may_replace)
+            self._store(db, readable, contents, whole)
             if self._dry_run:
                 db.rollback()
 
@@ -107,55 +110,57 @@ class _Run:
             return False
         video = known.videos[key]
         same_name = video.id == upload.id or not upload.named
-        if not same_name or upload.file not in (None, video.file) or _has_news(upload, video):
+        if not same_name or upload.file not in (None, video.file) or has_news(upload, video):
             return False
         self._count_as(key, upload, "unchanged")
         return True
 
-    def _store(
-        self, db: Connection, uploads: list[Upload], contents: dict[File, str], may_replace: bool | None
-    ) -> None:
+    def _store(self, db: Connection, uploads: list[Upload], contents: dict[File, str], whole: bool | None) -> None:
         hashes = [contents[upload.file] for upload in uploads if upload.file]
         known = Known(db, uploads, hashes)
-        removed = videos.removed(db, [upload.id for upload in uploads], hashes)
-        removed_ids, removed_contents = {row.id for row in removed}, {row.content for row in removed}
+        removed = {row.content or row.id: row.id for row in videos.removed(db, [u.id for u in uploads], hashes)}
+        removed_ids = set(removed.values())
         new = []
         for upload in uploads:
             content = contents[upload.file] if upload.file else None
             key = known.by_name(upload)
             if key is None and content:
                 key = known.moved(upload, content, self._is_gone)
-            is_news = key is None or content not in (None, known.videos[key].content)
-            if is_news and (content in removed_contents if content else upload.id in removed_ids):
+            # Another file may take a removed video's id, but the same file may not come back under another.
+            was = removed.get(content) or removed.get(upload.id) if content else upload.id in removed_ids and upload.id
+            if was and (key is None or content not in (None, known.videos[key].content)):
                 self.report.removed += 1
+                _note(self.report.removed_examples, was)
+                self._keep_privacy(upload)
             elif key is None:
                 new.append(
-                    (upload, Identity(upload.id, upload.named, upload.source, upload.file, content, _digest(upload)))
+                    (upload, restate(upload, Identity(upload.id, upload.named, upload.source, upload.file, content)))
                 )
             else:
                 try:
-                    self._update(db, known, key, upload, content, may_replace)
+                    self._update(db, known, key, upload, content, whole)
                 except InputError as clash:
                     self.report.reading.problem(f"{upload.origin}: {clash}")
-        rows = [(identity, upload.metadata or Metadata(group=upload.group_hint)) for upload, identity in new]
-        keys = videos.add(db, rows, self._priority)
+                    self._keep_privacy(upload)
+        keys = videos.add(db, [row for _, row in new], self._priority)
         for key, (upload, _) in zip(keys, new, strict=True):
             self._count_as(None if self._dry_run else key, upload, "new")
 
     def _update(
-        self, db: Connection, known: Known, key: int, upload: Upload, content: str | None, may_replace: bool | None
+        self, db: Connection, known: Known, key: int, upload: Upload, content: str | None, whole: bool | None
     ) -> None:
         old = new = known.videos[key]
         elsewhere = upload.file and old.file and upload.file.location != old.file.location
         if elsewhere and old.file and content != old.content:
             # Either the source now gives this id another file, or two files claim it. Only its end can tell.
-            if may_replace is None and old.source == upload.source:
+            if whole is None:
                 self._rivals.append(upload)
                 return
-            if old.source != upload.source or key in self.report.keys or not (may_replace or self._is_gone(old)):
+            given_up = (whole and old.source == upload.source) or (upload.named and self._is_deleted(old.file))
+            if key in self.report.keys or not given_up:
                 raise InputError(
                     f"the id {upload.id!r} already belongs to another file, {old.file.location}. "
-                    "Give one of them a different id in a sidecar or a manifest."
+                    "Give one of them a different id in a sidecar or a manifest, or remove the old video."
                 )
         if upload.file and (not elsewhere or content != old.content or self._is_gone(old)):
             new = replace(new, file=upload.file, content=content)
@@ -163,20 +168,42 @@ class _Run:
                 new = replace(new, source=upload.source, id=old.id if old.named else upload.id)
         if upload.named and not old.named:
             new = replace(new, id=upload.id, named=True)
-        edited = _has_news(upload, old)
-        if edited and upload.metadata:
-            if key in self._described:
+        stored = metadata = videos.metadata_of(videos.describe(db, [key])[key])
+        if has_news(upload, old):
+            if upload.metadata and key in self._described:
                 raise InputError(f"the id {upload.id!r} came before with other details, which stand. Keep one of them.")
-            new = replace(new, declared=_digest(upload))
+            new, metadata = restate(upload, new, stored)
         if new != old:
             videos.relocate(db, key, old, new, self._priority)
             known.remember(key, new)
-        if edited:
-            stored = videos.metadata_of(videos.describe(db, [key])[key])
-            videos.edit(db, key, upload.metadata or replace(stored, group=upload.group_hint), self._priority)
+        videos.edit(db, key, metadata, self._priority)
         moved = new.id != old.id or (elsewhere and new.file != old.file)
-        outcome = "replaced" if new.replaces(old) else "moved" if moved else "edited" if edited else "unchanged"
-        self._count_as(key, upload, outcome)
+        changes = {"replaced": new.replaces(old), "moved": moved, "edited": metadata != stored}
+        self._count_as(key, upload, next((outcome for outcome, did in changes.items() if did), "unchanged"))
+
+    def _keep_privacy(self, upload: Upload) -> None:
+        if upload.metadata and upload.metadata.private:
+            self.report.reading.private_ids.add(upload.id)
+
+    def _hide_unusable(self, source: str) -> None:
+        """An upload that could not be taken still makes its video private."""
+        ids = self.report.reading.private_ids
+        for page in pages(() if self._dry_run else ids):
+            with self._services.catalog.write() as db:
+                for key, old in videos.identities(db, "id", page).items():
+                    stated_by = {**old.stated_by, "private": speaker(source)}
+                    videos.relocate(db, key, old, replace(old, declared="", stated_by=stated_by), self._priority)
+                    stored = videos.metadata_of(videos.describe(db, [key])[key])
+                    videos.edit(db, key, replace(stored, private=True), self._priority)
+        ids.clear()
+
+    def _is_deleted(self, file: File) -> bool:
+        """Gone from a folder that is still there, and so not merely unmounted."""
+        files = self._services.files
+        try:
+            return files.stat(file.location) is None and files.is_folder(locations.split(file.location)[0])
+        except (InputError, Unavailable):
+            return False
 
     def _count_as(self, key: int | None, upload: Upload, outcome: str) -> None:
         setattr(self.report, outcome, getattr(self.report, outcome) + 1)
@@ -202,16 +229,9 @@ class _Run:
             for key, video_id, location in page:
                 if key not in report.keys and location not in report.reading.held_back:
                     report.vanished += 1
-                    if len(report.vanished_examples) < VANISHED_EXAMPLES:
-                        report.vanished_examples.append(video_id)
+                    _note(report.vanished_examples, video_id)
 
 
-def _digest(upload: Upload) -> str | None:
-    return blake2b(repr(upload.metadata).encode(), digest_size=12).hexdigest() if upload.metadata else None
-
-
-def _has_news(upload: Upload, video: Identity) -> bool:
-    """An upload that says nothing leaves what a manifest or a sidecar said before."""
-    if upload.metadata:
-        return _digest(upload) != video.declared
-    return not video.declared and upload.group_hint not in ("", video.group)
+def _note(examples: list[str], video_id: str) -> None:
+    if len(examples) < EXAMPLES:
+        examples.append(video_id)

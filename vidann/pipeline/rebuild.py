@@ -37,13 +37,13 @@ def rebuild(services: Services, *, only_if_due: bool = False) -> Rebuilt:
         live = snapshots.live(db)
         if live and live.encoder != encoder and (lacking := work.untried(db, encoder)):
             return Rebuilt(f"{lacking:,} videos have no {encoder} features yet. Run `vidann extract` first.")
-        if only_if_due and not _is_due(db, encoder):
+        if only_if_due and not _is_due(db, encoder, services.settings.min_count):
             return Rebuilt(f"Snapshot {live.id} is recent enough." if live else _nothing_to_learn(services))
     with indexed_snapshot(services, encoder) as (snapshot, chunks):
         fitted = chunks and run_one(services, "Fitting the models", "fit", snapshot=snapshot.id, chunks=chunks)
         with services.catalog.write() as db:
             if not fitted or not fitted["summary"]["vocabulary_size"]:
-                snapshots.note_barren(db, snapshot)
+                snapshots.note_barren(db, snapshot, services.settings.min_count)
                 return Rebuilt(_nothing_to_learn(services))
             checksums = snapshot.checksums | fitted["checksums"]
             snapshot = snapshots.amend(db, snapshot, state="built", checksums=checksums, summary=fitted["summary"])
@@ -93,9 +93,10 @@ def _build_index(services: Services, snapshot: Snapshot, chunks: list[Any]) -> S
         return snapshots.amend(db, snapshot, checksums=checksums, shards=shards)
 
 
-def _is_due(db: Connection, encoder: str) -> bool:
+def _is_due(db: Connection, encoder: str, min_count: int) -> bool:
     state = library_state(db)
-    if state.barren_at is not None and not videos.revised_since(db, state.barren_at, encoder):
+    barren = state.barren_at is not None and state.barren_min_count == min_count
+    if barren and not videos.revised_since(db, state.barren_at, encoder):
         return False
     latest = snapshots.kept(db)[0] if state.held else snapshots.live(db)
     if not latest or latest.encoder != encoder:

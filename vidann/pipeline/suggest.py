@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from itertools import chain, islice
 
 from vidann.core.errors import InputError, LibraryError, Unavailable
@@ -64,10 +63,12 @@ def _read(services: Services, encoder: str, page: list[Upload], report: SourceRe
 
     def read(upload: Upload) -> Video | None:
         key = keys[upload.id]
-        if key in stored:
-            return replace(stored[key], metadata=upload.metadata or stored[key].metadata)
         metadata, rows = upload.metadata or Metadata(), Rows.none()
-        if upload.file:
+        if upload.file and key in stored:
+            # A copy shares the pictures alone.
+            itself = key == known.by_name(upload) and not upload.metadata
+            metadata, rows = stored[key].metadata if itself else metadata, stored[key].rows
+        elif upload.file:
             with services.decoders.borrow() as decoder:
                 name, threads = encoder_name(encoder), max(1, processes // len(page))
                 decoder.prepare(name, threads)

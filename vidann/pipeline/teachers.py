@@ -4,13 +4,12 @@ import json
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
 from typing import Any, TypedDict
 from uuid import uuid4
 
 from vidann.core.features import Rows
 from vidann.core.groups import group_number
-from vidann.core.uploads import Metadata
+from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.models.videos import Lesson, Video
 from vidann.pipeline.services import Services
 from vidann.storage import snapshots, videos
@@ -50,7 +49,15 @@ def list_teachers(services: Services, snapshot: str) -> list[Chunk]:
             page = videos.teachers(db, encoder, last, PAGE)
         for video in page:
             group = group_number(video.group, video.id)
-            entries.append((video.key, group, video.row_count or 0, video.content, astuple(videos.metadata_of(video))))
+            entries.append(
+                (
+                    video.key,
+                    group,
+                    video.row_count or 0,
+                    video.content,
+                    [getattr(video, name) for name in METADATA_FIELDS],
+                )
+            )
             rows += video.row_count or 0
             last = video.key
         if entries and (not page or len(entries) >= CHUNK_VIDEOS or rows >= CHUNK_ROWS):

@@ -136,7 +136,12 @@ class ManifestReader:
         if self._is_table and "\n" not in metadata.description and "\\n" in metadata.description:
             # Tables that keep each row on one line spell out line breaks, which would glue an `n` to the next word.
             metadata = replace(metadata, description=metadata.description.replace("\\n", "\n"))
-        file = self._find(path) if path else None
+        try:
+            file = self._find(path) if path else None
+        except (InputError, Unavailable):
+            if metadata.private:
+                self._report.private_ids.add(given_id or relative)
+            raise
         self._report.text_only += file is None
         return Upload(given_id or checked_id(relative), bool(given_id), self._source, origin, file, metadata)
 

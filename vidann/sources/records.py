@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from vidann.core.errors import InputError
-from vidann.core.uploads import Metadata
+from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.sources.columns import NESTS, Columns, plain
 from vidann.sources.limits import MAX_DESCRIPTION, MAX_NAME
 from vidann.sources.tags import read_tags
@@ -48,6 +48,7 @@ def read_metadata(record: Record, columns: Columns, tag_separator: str | None) -
         category=_name(record, columns, "category"),
         group=_name(record, columns, "group"),
         private=any(_is_private(header, record[header]) for header in columns.get("private", ())),
+        stated=frozenset(columns.keys() & METADATA_FIELDS),
     )
 
 

@@ -29,6 +29,8 @@ class SourceReport:
     """Files, rows and whole folders that `include` or `exclude` left out."""
     held_back: set[str] = field(default_factory=set)
     """Locations of videos that are there, but whose sidecar could not be used. They may be private."""
+    private_ids: set[str] = field(default_factory=set)
+    """Ids that a row marks private. The mark holds even if the row cannot be used, as when its file was taken down."""
     incomplete: set[str] = field(default_factory=set)
     """Addresses of sources that could not be read to the end, so that absence from them proves nothing."""
 

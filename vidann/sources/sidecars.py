@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from vidann.core.errors import InputError
-from vidann.core.uploads import Metadata
+from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.sources import locations
 from vidann.sources.columns import find_columns
 from vidann.sources.files import Files
@@ -112,6 +112,6 @@ def _read(record: Record, options: SourceOptions) -> Sidecar:
 def _merge(first: Sidecar, second: Sidecar) -> Sidecar:
     metadata = first.metadata or second.metadata
     if first.metadata and second.metadata:
-        filled = {name: value for name in Metadata.__slots__ if (value := getattr(first.metadata, name))}
-        metadata = replace(second.metadata, **filled)
+        filled = {name: value for name in METADATA_FIELDS if (value := getattr(first.metadata, name))}
+        metadata = replace(second.metadata, **filled, stated=first.metadata.stated | second.metadata.stated)
     return Sidecar(first.id or second.id, metadata)

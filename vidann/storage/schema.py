@@ -33,6 +33,8 @@ library = Table(
     Column("held", Boolean, nullable=False),  # a rollback has stopped automatic publishing
     Column("counter", BigInteger, nullable=False),  # numbers changes, in the order of their commits
     Column("barren_at", BigInteger),  # the counter when a rebuild last found nothing to learn
+    Column("barren_min_count", Integer),
+    Column("cleansed_at", BigInteger, nullable=False),  # suggestions citing videos hidden by then have been queued
 )
 
 videos = Table(
@@ -47,6 +49,7 @@ videos = Table(
     Column("stamp", Text),
     Column("content", Text, index=True),
     Column("declared", Text),  # digest of what a manifest or a sidecar said; null leaves it to the container
+    Column("stated_by", JSON, nullable=False),  # who gave each field of the metadata
     Column("private", Boolean, nullable=False),
     Column("teaches", Boolean, nullable=False),
     Column("revised", BigInteger, nullable=False, index=True),  # the counter when what it teaches last changed
@@ -140,6 +143,7 @@ annotations = Table(
     _video(),
     Column("snapshot", Text, nullable=False, index=True),
     Column("annotated_at", Double, nullable=False),
+    Column("cites", JSON, nullable=False),  # the videos in its evidence
 )
 
 suggestions = Table(

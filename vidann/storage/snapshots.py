@@ -3,6 +3,7 @@
 import hashlib
 import mmap
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -13,7 +14,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 from vidann.core.errors import LibraryError
 from vidann.storage.catalog import Now, library_state
 from vidann.storage.encoders import use_encoder
-from vidann.storage.objects import ObjectStore
+from vidann.storage.objects import MissingObject, ObjectStore
 from vidann.storage.schema import library, snapshots
 
 FORMAT = 1
@@ -115,8 +116,8 @@ def roll_back(db: Connection, name: str | None) -> Snapshot:
     return get(db, target.id)
 
 
-def note_barren(db: Connection, snapshot: Snapshot) -> None:
-    db.execute(update(library).values(barren_at=snapshot.counter))
+def note_barren(db: Connection, snapshot: Snapshot, min_count: int) -> None:
+    db.execute(update(library).values(barren_at=snapshot.counter, barren_min_count=min_count))
 
 
 def forget_unfinished(db: Connection, name: str) -> bool:
@@ -124,7 +125,7 @@ def forget_unfinished(db: Connection, name: str) -> bool:
     return db.execute(delete(snapshots).where(unfinished)).rowcount > 0
 
 
-def drop_surplus(db: Connection, keep: int, grace_seconds: float) -> int:
+def drop_surplus(db: Connection, keep: int, grace_seconds: float) -> list[str]:
     """Drop dead builds and old snapshots. Their rows protect their objects until any reader has had time to finish."""
     current = library_state(db).snapshot
     others = [snapshot for snapshot in kept(db) if snapshot.id != current]
@@ -133,7 +134,7 @@ def drop_surplus(db: Connection, keep: int, grace_seconds: float) -> int:
     rest = [snapshot.id for snapshot in others if snapshot.id not in proven]
     dead = (snapshots.c.state == "building") & snapshots.c.lease.is_(None)
     surplus = update(snapshots).where(dead | snapshots.c.id.in_(proven[keep:] + rest[keep:]))
-    dropped = db.execute(surplus.values(state="dropped", dropped_at=Now())).rowcount
+    dropped = list(db.scalars(surplus.values(state="dropped", dropped_at=Now()).returning(snapshots.c.id)))
     db.execute(delete(snapshots).where(snapshots.c.dropped_at <= Now() - grace_seconds))
     return dropped
 
@@ -160,9 +161,9 @@ def open_part(objects: ObjectStore, snapshot: Snapshot, part: str) -> mmap.mmap:
     if snapshot.format > FORMAT:
         raise LibraryError(f"Snapshot {snapshot.id} was built by a later version of vidann. Upgrade vidann.")
     key = part_key(snapshot.id, part, snapshot.checksums[part])
-    with objects.path(key).open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != snapshot.checksums[part]:
-            raise LibraryError(
-                f"{key} in {objects.name} is damaged. Run `vidann rebuild`, or `vidann snapshots rollback`."
-            )
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    with suppress(MissingObject), objects.path(key).open("rb") as file:
+        if hashlib.file_digest(file, "sha256").hexdigest() == snapshot.checksums[part]:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    raise LibraryError(
+        f"{key} in {objects.name} is missing or damaged. Run `vidann rebuild`, or `vidann snapshots rollback`."
+    )

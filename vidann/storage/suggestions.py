@@ -1,16 +1,16 @@
 """Stored suggestions. Evidence names other videos by key, and is checked against the catalog whenever it is read."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from vidann.core.suggestions import Evidence, Match, Suggestion
 from vidann.storage import changes, work
 from vidann.storage.catalog import Now, pages
-from vidann.storage.schema import annotations, snapshots, suggestions, videos
+from vidann.storage.schema import annotations, library, snapshots, suggestions, videos
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,8 @@ def store(db: Connection, snapshot: str, results: Mapping[int, Sequence[Suggesti
     annotated = set(db.scalars(select(annotations.c.video).where(annotations.c.video.in_(results))))
     now = db.scalar(select(Now()))
     db.execute(delete(annotations).where(annotations.c.video.in_(results)))
-    db.execute(insert(annotations), [{"video": key, "snapshot": snapshot, "annotated_at": now} for key in results])
+    made = {"snapshot": snapshot, "annotated_at": now}
+    db.execute(insert(annotations), [made | {"video": key, "cites": sorted(_cited([results[key]]))} for key in results])
     rounded = {key: list(map(_rounded, found)) for key, found in results.items()}
     changed = [key for key in results if key not in annotated or rounded[key] != before[key]]
     db.execute(delete(suggestions).where(suggestions.c.video.in_(changed)))
@@ -73,10 +74,9 @@ def load(db: Connection, keys: Collection[int]) -> defaultdict[int, list[Suggest
 
 
 def present(db: Connection, lists: Sequence[Sequence[Suggestion]]) -> list[tuple[SuggestedTag, ...]]:
-    """Suggestions as users see them, without the videos that are now private or removed."""
-    cited = {match.video for found in lists for suggestion in found for match in suggestion.evidence.matches}
+    """Suggestions as users see them, without the videos that are now private or removed, or what rested on them."""
     ids: dict[int, str] = {}
-    for page in pages(cited):
+    for page in pages(_cited(lists)):
         visible = select(videos.c.key, videos.c.id).where(videos.c.key.in_(page), ~videos.c.private)
         ids.update(db.execute(visible).all())
 
@@ -85,7 +85,21 @@ def present(db: Connection, lists: Sequence[Sequence[Suggestion]]) -> list[tuple
         similar = tuple(SimilarVideo(ids[m.video], m.start, m.end) for m in evidence.matches if m.video in ids)
         return SuggestedTag(suggestion.tag, suggestion.score, Reasons(evidence.seconds, similar, evidence.words))
 
-    return [tuple(shown(_rounded(suggestion)) for suggestion in found) for found in lists]
+    def stands(evidence: Evidence) -> bool:
+        return not evidence.matches or any(match.video in ids for match in evidence.matches)
+
+    return [tuple(shown(_rounded(s)) for s in found if stands(s.evidence)) for found in lists]
+
+
+def cite(lists: Sequence[Sequence[Suggestion]], keys: Collection[int]) -> bool:
+    return not _cited(lists).isdisjoint(keys)
+
+
+def citing(db: Connection, hidden: Set[int], after: int, limit: int) -> tuple[list[int], int | None]:
+    """Of a page of videos, those whose evidence names a hidden one; and where the next page starts."""
+    rows = select(annotations.c.video, annotations.c.cites).where(annotations.c.video > after)
+    page = db.execute(rows.order_by(annotations.c.video).limit(limit)).all()
+    return [key for key, cites in page if not hidden.isdisjoint(cites)], page[-1].video if page else None
 
 
 def drop_tags(db: Connection, key: int, video_id: str, tags: Collection[str]) -> None:
@@ -103,6 +117,10 @@ def clear(db: Connection, key: int, video_id: str) -> None:
         changes.record(db, [video_id])
 
 
+def note_cleansed(db: Connection, counter: int) -> None:
+    db.execute(update(library).values(cleansed_at=counter))
+
+
 def queue_stale(db: Connection, live: str, limit: int | None) -> None:
     """Queue every suggestion of a withdrawn snapshot, then up to `limit` of the stalest."""
     made = select(annotations.c.video, annotations.c.annotated_at)
@@ -112,6 +130,10 @@ def queue_stale(db: Connection, live: str, limit: int | None) -> None:
     # Two ranges, unlike `!=`, are answered from the index, which keeps an idle run cheap.
     stale = (annotations.c.snapshot < live) | (annotations.c.snapshot > live)
     work.queue_missing(db, work.ANNOTATE, made.where(stale), work.Priority.STALE, limit)
+
+
+def _cited(lists: Sequence[Sequence[Suggestion]]) -> set[int]:
+    return {match.video for found in lists for suggestion in found for match in suggestion.evidence.matches}
 
 
 def _rounded(suggestion: Suggestion) -> Suggestion:

@@ -1,18 +1,18 @@
 """The videos in the catalog, and what has to be redone when one is added, edited or removed."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, or_, select, union, update
 
-from vidann.core.uploads import WHOLE_HASH_BYTES, File, Metadata
+from vidann.core.uploads import METADATA_FIELDS, WHOLE_HASH_BYTES, File, Metadata
 from vidann.storage import changes, suggestions, work
 from vidann.storage.catalog import Now, Record, advance
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.schema import features, removals, videos
 
-METADATA = tuple(videos.c[name] for name in ("title", "description", "tags", "category", "group", "private"))
+METADATA = tuple(videos.c[name] for name in METADATA_FIELDS)
 HAS_FEATURES = exists().where(features.c.video == videos.c.key)
 
 
@@ -25,7 +25,8 @@ class Identity:
     source: str
     file: File | None
     content: str | None
-    declared: str | None
+    declared: str | None = None
+    stated_by: Mapping[str, str] = field(default_factory=dict)
     group: str = ""
 
     def replaces(self, old: "Identity") -> bool:
@@ -45,6 +46,7 @@ class Identity:
             "stamp": file and file.stamp,
             "content": self.content,
             "declared": self.declared,
+            "stated_by": self.stated_by,
         }
 
 
@@ -56,7 +58,7 @@ def identities(db: Connection, column: str, values: Collection[object]) -> dict[
     """The videos whose `column` holds one of the values, by key."""
     if not values:
         return {}
-    names = ("key", "id", "named", "source", "location", "size", "stamp", "content", "declared", "group")
+    names = ("key", "id", "named", "source", "location", "size", "stamp", "content", "declared", "stated_by", "group")
     rows = db.execute(select(*videos.c[names]).where(videos.c[column].in_(values)).order_by(videos.c.key))
     return {
         key: Identity(video_id, named, source, File(location, size, stamp) if location else None, *rest)
@@ -99,6 +101,7 @@ def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: i
         changes.record(db, [new.id])
     if new.replaces(old):
         db.execute(delete(features).where(features.c.video == key))
+        suggestions.clear(db, key, new.id)
         mark_revised(db, [key])
         for encoder in encoders_in_use(db):
             work.queue(db, encoder, [key], priority)

@@ -30,6 +30,8 @@ def upgrade() -> None:
         sa.Column("held", sa.Boolean(), nullable=False),
         sa.Column("counter", sa.BigInteger(), nullable=False),
         sa.Column("barren_at", sa.BigInteger(), nullable=True),
+        sa.Column("barren_min_count", sa.Integer(), nullable=True),
+        sa.Column("cleansed_at", sa.BigInteger(), nullable=False),
     )
     op.create_table(
         "packs",
@@ -76,6 +78,7 @@ def upgrade() -> None:
         sa.Column("stamp", sa.Text(), nullable=True),
         sa.Column("content", sa.Text(), nullable=True),
         sa.Column("declared", sa.Text(), nullable=True),
+        sa.Column("stated_by", sa.JSON(), nullable=False),
         sa.Column("private", sa.Boolean(), nullable=False),
         sa.Column("teaches", sa.Boolean(), nullable=False),
         sa.Column("revised", sa.BigInteger(), nullable=False),
@@ -98,6 +101,7 @@ def upgrade() -> None:
         sa.Column("video", sa.Integer(), nullable=False),
         sa.Column("snapshot", sa.Text(), nullable=False),
         sa.Column("annotated_at", sa.Double(), nullable=False),
+        sa.Column("cites", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("video"),
     )
@@ -150,4 +154,4 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("video", "step"),
     )
     op.create_index("ix_work_next", "work", ["lease", "step", "set_aside", "priority", "tries", "queued_at", "video"])
-    op.execute("INSERT INTO library (oldest_reader, held, counter) VALUES ('0.1.0', false, 0)")
+    op.execute("INSERT INTO library (oldest_reader, held, counter, cleansed_at) VALUES ('0.1.0', false, 0, 0)")
