@@ -23,6 +23,6 @@ $(UV):
 	.tools/bin/pip install --quiet 'uv>=0.14,<0.15'
 
 .venv/installed: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON)
+	$(UV) sync --locked --inexact --all-extras --compile-bytecode --python $(PYTHON)
 	$(BIN)/python -m compileall -q vidann
 	touch $@

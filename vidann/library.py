@@ -1,4 +1,4 @@
-"""The Python API. With the settings, this is the only place that chooses a side of each seam."""
+"""The Python API."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -6,48 +6,27 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from vidann.core.errors import InputError, LibraryError, Unavailable, UsageError
+from vidann.core.errors import InputError, LibraryError, UsageError
 from vidann.pipeline.annotate import annotate
 from vidann.pipeline.collect import Collected, collect
 from vidann.pipeline.doctor import Check, checked, doctor
 from vidann.pipeline.extract import Extracted, extract
 from vidann.pipeline.ingest import Ingested, ingest
-from vidann.pipeline.rebuild import Rebuilt, rebuild
+from vidann.pipeline.rebuild import Rebuilt, rebuild, switch_snapshot
 from vidann.pipeline.services import Progress, Services, no_progress
-from vidann.processes.runner import LocalRunner
+from vidann.seams import library_exists, open_services
 from vidann.settings import Settings
-from vidann.sources import Files, SourceOptions, SourceReport, locations
+from vidann.sources import SourceOptions, SourceReport, locations
 from vidann.storage import changes, snapshots, videos, work
-from vidann.storage.catalog import pages, sqlite_catalog
-from vidann.storage.objects import FolderStore
+from vidann.storage.catalog import pages
 from vidann.storage.snapshots import Snapshot
 from vidann.storage.status import Status, VideoState, read_status, read_videos
 from vidann.storage.suggestions import Suggestions
 
 if TYPE_CHECKING:
-    from vidann.core.neighbours import Searcher
     from vidann.evaluation.results import Evaluation
 
 Source = str | os.PathLike[str]
-
-CATALOG = "catalog.sqlite"
-
-
-def open_services(settings: Settings, progress: Progress = no_progress) -> Services:
-    try:
-        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise Unavailable(f"{settings.home} cannot hold a library: {error.strerror}. Choose another --home.") from error
-    catalog = sqlite_catalog(settings.home / CATALOG)
-    catalog.upgrade()
-    objects = FolderStore(settings.home / "objects")
-
-    def searcher(snapshot: Snapshot) -> "Searcher":
-        from vidann.storage.indexes import open_local_searcher
-
-        return open_local_searcher(objects, snapshot)
-
-    return Services(settings, catalog, objects, LocalRunner(settings), searcher, Files(), progress)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +79,7 @@ class Library:
         self, *sources: Source, options: SourceOptions | None = None, limit: int | None = None, dry_run: bool = False
     ) -> Ingested:
         """Catalog the new and changed videos among the first `limit` of the sources."""
-        if dry_run and not self._exists():
+        if dry_run and not library_exists(self.settings):
             return self._rehearse(sources, options, limit)
         names = [os.fspath(source) for source in sources]
         return ingest(self.services, names, options or SourceOptions(), limit=limit, dry_run=dry_run)
@@ -156,7 +135,7 @@ class Library:
             return changes.after(db, cursor, limit)
 
     def status(self) -> Status:
-        if not self._exists():
+        if not library_exists(self.settings):
             return Status()
         with self.services.catalog.read() as db:
             return read_status(db)
@@ -187,13 +166,11 @@ class Library:
 
     def rollback(self, snapshot: str | None = None) -> Snapshot:
         """Withdraw the live snapshot, and hold automatic publishing. `annotate` then redoes its suggestions first."""
-        with self._existing().catalog.write() as db:
-            return snapshots.roll_back(db, snapshot)
+        return switch_snapshot(self._existing(), snapshot, back=True)
 
     def publish(self, snapshot: str | None = None) -> Snapshot:
         """Publish a snapshot, by default the newest that was not withdrawn, and resume automatic publishing."""
-        with self._existing().catalog.write() as db:
-            return snapshots.publish_by_hand(db, snapshot)
+        return switch_snapshot(self._existing(), snapshot, back=False)
 
     def evaluate(self, *, folds: int = 5, max_videos: int = 2000) -> "Evaluation":
         from vidann.pipeline.evaluate import evaluate
@@ -207,11 +184,8 @@ class Library:
         if catalog.ok:
             yield from doctor(self.services, repair=repair)
 
-    def _exists(self) -> bool:
-        return (self.settings.home / CATALOG).exists()
-
     def _existing(self) -> Services:
-        if not self._exists():
+        if not library_exists(self.settings):
             raise LibraryError(f"There is no library in {self.settings.home}. Start one with `vidann run SOURCE`.")
         return self.services
 

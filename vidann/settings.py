@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from vidann.core.errors import UsageError
@@ -11,6 +11,8 @@ from vidann.features.encoders import ENCODER_NAMES
 from vidann.models.names import MODEL_NAMES
 
 DEFAULT_ENCODER = "jec"
+EMBEDDED: dict[str, Any] = dict.fromkeys(["database_url", "broker_url", "object_store"], "")
+"""Settings that keep a library on this machine, whatever the environment says."""
 
 
 class Settings(BaseSettings):
@@ -38,6 +40,35 @@ class Settings(BaseSettings):
         6 * 3600, ge=0, description="How long collection spares an object that a running step might still use."
     )
 
+    database_url: SecretStr | None = Field(
+        None, description="`postgresql://USER:PASSWORD@HOST/DATABASE`, for a catalog in PostgreSQL."
+    )
+    broker_url: SecretStr | None = Field(
+        None, description="`redis://:PASSWORD@HOST:PORT/NUMBER`, to run tasks on Celery workers and shard nodes."
+    )
+    object_store: str | None = Field(
+        None, pattern="^(s3://[^/]+|$)", description="`s3://BUCKET/PREFIX`, for an object store in S3 or MinIO."
+    )
+    s3_endpoint: str | None = Field(None, description="The S3 server's address, if it is not AWS.")
+    s3_region: str | None = Field(None, description="The bucket's region.")
+    s3_access_key: SecretStr | None = Field(None, description="Without keys, boto3 finds its own credentials.")
+    s3_secret_key: SecretStr | None = Field(None, description="Goes with the access key.")
+    sources: str = Field(
+        "", description="The folders, manifests and buckets that are ingested on schedule, one a line."
+    )
+    sources_s3_endpoint: str | None = Field(None, description="The uploads' S3 server, if it is another.")
+    sources_s3_region: str | None = Field(None, description="The uploads' region, if it is another.")
+    sources_s3_access_key: SecretStr | None = Field(None, description="The uploads' own access key, if they have one.")
+    sources_s3_secret_key: SecretStr | None = Field(None, description="Goes with that access key.")
+    listing_seconds: PositiveFloat = Field(
+        3600, description="How often a scheduled source is listed in full while bucket notifications cover it."
+    )
+    refresh_budget: PositiveInt = Field(20_000, description="The most stale videos that a scheduled annotation redoes.")
+    replicas: PositiveInt = Field(1, description="How many shard nodes hold each shard.")
+    patience_seconds: PositiveFloat = Field(
+        300, description="How long a step waits for the broker, a worker or a shard node before it fails."
+    )
+
     @classmethod
     def load(cls, **given: Any) -> Self:
         """The environment's settings, overridden by those given that are not None."""
@@ -55,8 +86,17 @@ class Settings(BaseSettings):
         return self.load(**self.export() | {name: value for name, value in given.items() if value is not None})
 
     def export(self) -> dict[str, Any]:
-        """The settings as JSON, for a child process."""
-        return self.model_dump(mode="json")
+        """The settings as JSON, secrets included, for a child process."""
+        secrets = {name: value.get_secret_value() for name, value in self if isinstance(value, SecretStr)}
+        return self.model_dump(mode="json") | secrets
+
+    @model_validator(mode="after")
+    def _shared(self) -> Self:
+        if self.broker_url and not (self.database_url and self.object_store):
+            raise UsageError(
+                "Workers share a library: VIDANN_BROKER_URL needs VIDANN_DATABASE_URL and VIDANN_OBJECT_STORE."
+            )
+        return self
 
     @field_validator("home")
     @classmethod

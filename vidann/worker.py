@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from vidann.library import open_services
 from vidann.pipeline.services import Services
 from vidann.pipeline.tasks import run_task
 from vidann.processes.channel import Message
 from vidann.processes.serve import serve
+from vidann.seams import open_services
 from vidann.settings import Settings
 
 

@@ -21,7 +21,7 @@ def add_videos(catalog, ids, priority=work.Priority.LIVE):
 
 
 def claim(catalog, lease, count):
-    with catalog.write() as db:
+    with catalog.claim() as db:
         return work.claim(db, lease, work.ANNOTATE, count, FOREVER)
 
 
@@ -32,14 +32,14 @@ def finish(catalog, claims):
 
 def test_the_migrations_build_the_schema(catalog):
     with catalog.read() as db:
-        context = MigrationContext.configure(db)
+        context = MigrationContext.configure(db, opts={"version_table": schema.VERSION_TABLE})
         assert compare_metadata(context, schema.tables) == []
         assert context.get_current_revision() == schema.REVISION
 
 
 def test_a_library_from_a_later_version_is_refused(catalog):
     with catalog.write() as db:
-        db.execute(text("UPDATE alembic_version SET version_num = 'later'"))
+        db.execute(text("UPDATE vidann_version SET version_num = 'later'"))
         db.execute(update(schema.library).values(oldest_reader="99.0.0"))
     with pytest.raises(LibraryError, match=r"needs vidann 99\.0\.0"):
         catalog.upgrade()

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from vidann.demo.clips import make_clips
 from vidann.library import Library
 from vidann.pipeline.services import Progress
+from vidann.settings import EMBEDDED
 from vidann.storage.suggestions import Suggestions
 
 
@@ -15,7 +16,7 @@ def run_demo(say: Callable[[str], None], progress: Progress) -> list[tuple[Sugge
     with TemporaryDirectory(prefix="vidann-demo-", ignore_cleanup_errors=True) as folder:
         say("Making synthetic clips: pans, zooms and cuts over openly licensed photographs, with model-labelled tags.")
         clips = make_clips(Path(folder))
-        with Library(Path(folder, "library"), progress=progress, min_count=2) as library:
+        with Library(Path(folder, "library"), progress=progress, min_count=2, **EMBEDDED) as library:
             say("Learning from the tagged ones, in a throw-away library.")
             run = library.run(clips.tagged)
             for problem in (*run.extracted.set_aside, *run.extracted.postponed):

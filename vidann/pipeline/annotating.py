@@ -24,7 +24,12 @@ def ask(services: Services, snapshot: Snapshot, batch: Sequence[Video], asked: S
         hidden = videos.hidden_since(db, snapshot.counter)
     tagger = open_tagger(services.objects, snapshot)
     return tagger.suggest(
-        batch, services.searcher(snapshot), model=asked.model, top=asked.top, threshold=asked.threshold, hidden=hidden
+        batch,
+        services.searchers.open(snapshot),
+        model=asked.model,
+        top=asked.top,
+        threshold=asked.threshold,
+        hidden=hidden,
     )
 
 
@@ -46,7 +51,7 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
     """The task. A video that lacks features is let go, because storing them queues it again."""
     settings = services.settings
     with hold_lease(services.catalog, settings.lease_seconds) as lease:
-        with services.catalog.write() as db:
+        with services.catalog.claim() as db:
             live = snapshots.live(db)
             began = library_state(db).counter
             claims = work.claim(db, lease, work.ANNOTATE, BATCH_VIDEOS, since) if live else []

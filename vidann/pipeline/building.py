@@ -50,7 +50,7 @@ def fit(services: Services, snapshot: str, chunks: Sequence[Chunk]) -> dict[str,
 
     building = _snapshot(services, snapshot)
     teachers = StoredTeachers(services, building.encoder, chunks)
-    tagger = fit_tagger(teachers, services.searcher(building), min_count=services.settings.min_count)
+    tagger = fit_tagger(teachers, services.searchers.open(building), min_count=services.settings.min_count)
     return {"checksums": _save(services, snapshot, TAGGER, tagger.to_arrays()), "summary": tagger.summary()}
 
 

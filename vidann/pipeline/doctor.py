@@ -33,7 +33,8 @@ def doctor(services: Services, *, repair: bool = False) -> Iterator[Check]:
     checks: dict[str, Callable[[Services], str]] = {
         "object store": _object_store,
         "decoder": _decoder,
-        "workers": _workers,
+        "workers": lambda services: services.runner.check(),
+        "shards": lambda services: services.searchers.check(),
         "features": partial(_features, repair=repair),
         "snapshot": _snapshot,
         "videos": _videos,
@@ -56,10 +57,6 @@ def _decoder(services: Services) -> str:
         for encoder in encoders:
             decoder.prepare(encoder_name(encoder), 1)
     return f"Starts, and loads {' and '.join(encoders)}."
-
-
-def _workers(services: Services) -> str:
-    return services.runner.check()
 
 
 def _features(services: Services, repair: bool) -> str:

@@ -18,7 +18,7 @@ def evaluate(services: Services, folds: int, max_videos: int) -> Evaluation:
             raise LibraryError("There are no tagged videos to evaluate on. Add some with `vidann run SOURCE`.")
         return protocols.evaluate(
             StoredTeachers(services, encoder, chunks),
-            services.searcher(snapshot),
+            services.searchers.open(snapshot),
             folds=folds,
             min_count=services.settings.min_count,
             max_videos=max_videos,

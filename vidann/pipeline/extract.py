@@ -67,7 +67,7 @@ def extract_batch(services: Services, since: float, sharers: int) -> dict[str, A
 
 
 def _claim_next(services: Services, lease: str, since: float) -> tuple[Claim, Record] | None:
-    with services.catalog.write() as db:
+    with services.catalog.claim() as db:
         for encoder in encoders_in_use(db):
             for claim in work.claim(db, lease, encoder, 1, since):
                 return claim, videos.describe(db, [claim.video])[claim.video]

@@ -41,6 +41,8 @@ def rebuild(services: Services, *, only_if_due: bool = False) -> Rebuilt:
             return Rebuilt(f"Snapshot {live.id} is recent enough." if live else _nothing_to_learn(services))
     with indexed_snapshot(services, encoder) as (snapshot, chunks):
         fitted = chunks and run_one(services, "Fitting the models", "fit", snapshot=snapshot.id, chunks=chunks)
+        if fitted:
+            services.searchers.preload(snapshot)
         with services.catalog.write() as db:
             if not fitted or not fitted["summary"]["vocabulary_size"]:
                 snapshots.note_barren(db, snapshot, services.settings.min_count)
@@ -54,6 +56,16 @@ def rebuild(services: Services, *, only_if_due: bool = False) -> Rebuilt:
         return Rebuilt(f"Published {learnt}.", snapshot.id, published=True)
     why = "A rollback holds publishing" if held else "The live snapshot or the encoder changed meanwhile"
     return Rebuilt(f"Built {learnt}. {why}; `vidann snapshots publish` would publish it.", snapshot.id)
+
+
+def switch_snapshot(services: Services, name: str | None, *, back: bool) -> Snapshot:
+    """Roll back to a snapshot, or publish one by hand."""
+    switch = snapshots.roll_back if back else snapshots.publish_by_hand
+    with services.catalog.read() as db:
+        target = (snapshots.rollback_target if back else snapshots.publish_target)(db, name)
+    services.searchers.preload(target)
+    with services.catalog.write() as db:
+        return switch(db, target.id)
 
 
 @contextmanager

@@ -39,13 +39,26 @@ class Runner(Protocol):
         """Abandon the tasks that have not finished. The runner can be used again."""
 
 
+class Searchers(Protocol):
+    """Finds neighbours in any snapshot that has its index, published or not."""
+
+    def open(self, snapshot: Snapshot) -> "Searcher":
+        """Its answers cover the whole index. A partial one is asked again, and in the end raises Unavailable."""
+
+    def preload(self, snapshot: Snapshot) -> None:
+        """Return once the snapshot can be searched, so that publishing it leaves no gap."""
+
+    def check(self) -> str:
+        """Say where the shards are, or raise Unavailable."""
+
+
 @dataclass(frozen=True)
 class Services:
     settings: Settings
     catalog: Catalog
     objects: ObjectStore
     runner: Runner
-    searcher: Callable[[Snapshot], "Searcher"]
+    searchers: Searchers
     files: Files
     progress: Progress = no_progress
     decoders: Pool[Decoder] = field(init=False)

@@ -2,20 +2,34 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Double, Engine, Row, create_engine, event, inspect, select, text, update
-from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
+from sqlalchemy import (
+    URL,
+    Connection,
+    Double,
+    Engine,
+    Row,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    select,
+    text,
+    update,
+)
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from vidann import __version__
-from vidann.core.errors import LibraryError, Unavailable
-from vidann.storage.schema import REVISION, library
+from vidann.core.errors import LibraryError, Unavailable, UsageError
+from vidann.storage.schema import REVISION, VERSION_TABLE, library
 
 T = TypeVar("T")
 Record = Row[*tuple[Any, ...]]
@@ -23,6 +37,7 @@ Record = Row[*tuple[Any, ...]]
 PAGE = 500
 """Rows handled at a time: few enough for an IN list, and for a writer to hold its turn only briefly."""
 WRITER_PATIENCE_SECONDS = 120
+_WRITERS_TURN = int.from_bytes(b"vidann")
 
 to_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
 
@@ -39,25 +54,38 @@ def _sqlite_now(*_: Any, **__: Any) -> str:
     return "((julianday('now') - 2440587.5) * 86400.0)"
 
 
+@compiles(Now, "postgresql")
+def _postgres_now(*_: Any, **__: Any) -> str:
+    return "CAST(extract(epoch FROM statement_timestamp()) AS double precision)"
+
+
+@dataclass(frozen=True, slots=True)
+class _Dialect:
+    """The statements that start each kind of transaction, and the one that scrubs."""
+
+    read: str
+    write: str
+    claim: str
+    scrub: str | None = None
+
+
 class Catalog:
-    def __init__(self, engine: Engine, name: str, locks: Path | None = None) -> None:
+    def __init__(self, engine: Engine, name: str, dialect: _Dialect, locks: Path | None = None) -> None:
         self.name = name
         self.locks = locks
         """A folder that every user of the catalog shares, if there is one: file locks in it show who is alive."""
         self._engine = engine
+        self._dialect = dialect
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self._connection() as db:
-            db.exec_driver_sql("BEGIN")
-            yield db
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction(self._dialect.read)
 
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        with self._connection() as db:
-            db.exec_driver_sql("BEGIN IMMEDIATE")
-            yield db
-            db.commit()
+    def write(self) -> AbstractContextManager[Connection]:
+        return self._transaction(self._dialect.write)
+
+    def claim(self) -> AbstractContextManager[Connection]:
+        """For claims and heartbeats, which lock only their own rows, and so need not wait for the writers' turn."""
+        return self._transaction(self._dialect.claim)
 
     def now(self) -> float:
         with self.read() as db:
@@ -66,8 +94,8 @@ class Catalog:
     def upgrade(self) -> None:
         """Create the tables or bring them up to date, and refuse a library that this version cannot read."""
         with self.read() as db:
-            if inspect(db).has_table("alembic_version"):
-                if db.scalar(text("SELECT version_num FROM alembic_version")) == REVISION:
+            if inspect(db).has_table(VERSION_TABLE):
+                if db.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) == REVISION:
                     return
                 needed = library_state(db).oldest_reader
                 if _release(needed) > _release(__version__):
@@ -80,23 +108,26 @@ class Catalog:
             migrate(db)
 
     def scrub(self) -> None:
-        """Empty the write-ahead log, which still holds the text of removed videos."""
-        with self._connection() as db:
-            db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Empty SQLite's write-ahead log, which still holds the text of removed videos."""
+        if self._dialect.scrub:
+            with self._transaction(self._dialect.scrub):
+                pass
 
     def close(self) -> None:
         self._engine.dispose()
 
     @contextmanager
-    def _connection(self) -> Iterator[Connection]:
+    def _transaction(self, start: str) -> Iterator[Connection]:
         try:
             with self._engine.connect() as db:
+                db.exec_driver_sql(start).close()
                 yield db
-        except (IntegrityError, ProgrammingError):
+                db.commit()
+        except IntegrityError:
             raise
         except DBAPIError as error:
             raise Unavailable(
-                f"The catalog {self.name} failed: {str(error.orig).strip()}. Run `vidann doctor`, then try again."
+                f"The catalog {self.name} failed: {' '.join(str(error.orig).split())}. Run `vidann doctor`, then try again."
             ) from error
 
 
@@ -114,7 +145,35 @@ def sqlite_catalog(path: Path) -> Catalog:
         for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {pragma}")
 
-    return Catalog(engine, str(path), locks=path.parent / "locks")
+    dialect = _Dialect("BEGIN", "BEGIN IMMEDIATE", "BEGIN IMMEDIATE", "PRAGMA wal_checkpoint(TRUNCATE)")
+    return Catalog(engine, str(path), dialect, locks=path.parent / "locks")
+
+
+def postgres_catalog(address: str, lease_seconds: float) -> Catalog:
+    try:
+        url = make_url(address)
+        if not url.drivername.startswith("postgres"):
+            raise ValueError
+    except (ArgumentError, ValueError):
+        raise UsageError("VIDANN_DATABASE_URL: write it as postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg2"),
+        connect_args={"connect_timeout": 10, "application_name": "vidann", "keepalives_idle": 30},
+        json_serializer=to_json,
+        pool_size=2,
+        max_overflow=-1,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+    # The server cuts off a frozen holder of locks, so that it stalls the others no longer than its lease would.
+    claim = (
+        "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
+        f"SET LOCAL idle_in_transaction_session_timeout = {round(lease_seconds * 1000)}; "
+        f"SET LOCAL lock_timeout = {round((lease_seconds + WRITER_PATIENCE_SECONDS) * 1000)}"
+    )
+    read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    dialect = _Dialect(read, f"{claim}; SELECT pg_advisory_xact_lock({_WRITERS_TURN})", claim)
+    return Catalog(engine, f"postgresql://{url.host or ''}:{url.port or 5432}/{url.database}", dialect)
 
 
 def library_state(db: Connection) -> Record:

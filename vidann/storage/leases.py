@@ -24,14 +24,14 @@ def hold_lease(catalog: Catalog, seconds: float) -> Iterator[str]:
 
     def renew() -> None:
         while not finished.wait(seconds / RENEWALS_PER_LEASE):
-            with suppress(Unavailable), catalog.write() as db:
+            with suppress(Unavailable), catalog.claim() as db:
                 db.execute(update(leases).where(leases.c.token == token).values(expires_at=Now() + seconds))
 
     with ExitStack() as stack:
         if catalog.locks:
             stack.callback((catalog.locks / token).unlink, missing_ok=True)
             stack.enter_context(FileLock(catalog.locks / token))
-        with catalog.write() as db:
+        with catalog.claim() as db:
             db.execute(insert(leases).values(token=token, expires_at=Now() + seconds))
         stack.callback(_end, catalog, token, abandoned=False)
         stack.callback(finished.set)

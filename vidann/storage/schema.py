@@ -12,10 +12,14 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
+    text,
 )
 
 REVISION = "0001"
 """The newest migration, so that opening an up-to-date library need not import Alembic."""
+VERSION_TABLE = "vidann_version"
+"""Not Alembic's usual name, so that another application's database is never taken for a library."""
 
 tables = MetaData()
 
@@ -31,6 +35,7 @@ library = Table(
     Column("encoder", Text),
     Column("snapshot", Text),
     Column("held", Boolean, nullable=False),  # a rollback has stopped automatic publishing
+    Column("backfill_paused", Boolean, nullable=False),
     Column("counter", BigInteger, nullable=False),  # numbers changes, in the order of their commits
     Column("barren_at", BigInteger),  # the counter when a rebuild last found nothing to learn
     Column("barren_min_count", Integer),
@@ -43,7 +48,7 @@ videos = Table(
     Column("key", Integer, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
     Column("named", Boolean, nullable=False),  # a manifest or a sidecar gave the id
-    Column("source", Text, nullable=False, index=True),
+    Column("source", Text, nullable=False),
     Column("location", Text, index=True),
     Column("size", BigInteger),
     Column("stamp", Text),
@@ -59,6 +64,7 @@ videos = Table(
     Column("title", Text, nullable=False),
     Column("tags", JSON, nullable=False),
     Column("description", Text, nullable=False),
+    Index("ix_videos_source", "source", "key"),
     # Snapshots name videos by key, so a removed video's key is never given out again.
     sqlite_autoincrement=True,
 )
@@ -131,6 +137,7 @@ snapshots = Table(
     Column("started_at", Double, nullable=False),
     Column("published_at", Double),
     Column("dropped_at", Double),
+    Column("wanted_until", Double),  # shard nodes hold it until then, even if it is not live
     Column("videos", Integer, nullable=False),
     Column("shards", Integer, nullable=False),
     Column("checksums", JSON, nullable=False),
@@ -163,4 +170,45 @@ changes = Table(
     Column("id", Text, primary_key=True),
     Column("cursor", BigInteger, nullable=False, unique=True),
     Column("removed", Boolean, nullable=False),
+)
+
+uploads = Table(
+    "uploads",
+    tables,
+    # The site writes these, as in a manifest.
+    *(Column(name, Text, primary_key=name == "id") for name in ("id", "path", "title", "description")),
+    Column("tags", JSON),
+    Column("category", Text),
+    Column("group", Text),
+    Column("private", Boolean),
+    Column("backfill", Boolean, nullable=False, server_default=false()),
+    # A trigger raises `revision` and clears `taken` whenever the site updates a row.
+    Column("revision", BigInteger, nullable=False, server_default=text("0")),
+    Column("taken", Boolean, nullable=False, server_default=false(), index=True),
+    Column("problem", Text),
+)
+
+listings = Table(
+    "listings",
+    tables,
+    Column("source", Text, primary_key=True),
+    Column("listed_at", Double),  # when its last full listing began
+    Column("stamp", Text),  # a manifest's, at that listing
+    Column("listening_since", Double),  # bucket notifications have been heard without a break between these
+    Column("listening_at", Double),
+)
+
+nodes = Table(
+    "nodes",
+    tables,
+    Column("name", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+    Column("shards", JSON, nullable=False),  # those that it has loaded, by snapshot
+)
+
+counters = Table(
+    "counters",
+    tables,
+    Column("name", Text, primary_key=True),
+    Column("value", Double, nullable=False),
 )

@@ -4,7 +4,7 @@ import hashlib
 import mmap
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 from uuid import uuid4
@@ -33,6 +33,7 @@ class Snapshot:
     started_at: float
     published_at: float | None
     dropped_at: float | None
+    wanted_until: float | None = field(compare=False)
     videos: int
     shards: int
     checksums: dict[str, str]
@@ -95,25 +96,33 @@ def publish(db: Connection, snapshot: Snapshot, *, hold: bool) -> None:
         use_encoder(db, snapshot.encoder)
 
 
-def publish_by_hand(db: Connection, name: str | None) -> Snapshot:
+def publish_target(db: Connection, name: str | None) -> Snapshot:
+    """The named snapshot, or else the newest that was not withdrawn."""
     for snapshot in kept(db):
         if snapshot.id == name if name else snapshot.state == "built":
-            publish(db, snapshot, hold=False)
-            return get(db, snapshot.id)
+            return snapshot
     raise LibraryError("There is no such snapshot to publish. See `vidann snapshots list`, or run `vidann rebuild`.")
 
 
-def roll_back(db: Connection, name: str | None) -> Snapshot:
-    """Withdraw the live snapshot in favour of the named one, or else the one published before it."""
-    current = live(db)
-    others = [snapshot for snapshot in kept(db) if current and snapshot.id != current.id]
-    earlier = [snapshot for snapshot in others if snapshot.state == "built" and snapshot.published_at]
-    target = get(db, name) if name else max(earlier, key=lambda snapshot: snapshot.published_at or 0, default=None)
-    if not current or target not in others or not target:
-        raise LibraryError("There is no such earlier snapshot to roll back to. See `vidann snapshots list`.")
+def publish_by_hand(db: Connection, name: str) -> Snapshot:
+    publish(db, publish_target(db, name), hold=False)
+    return get(db, name)
+
+
+def rollback_target(db: Connection, name: str | None) -> Snapshot:
+    """The named snapshot, or else the one published before the live one."""
+    others = [snapshot for snapshot in kept(db) if snapshot.id != library_state(db).snapshot]
+    for snapshot in sorted(others, key=lambda snapshot: snapshot.published_at or 0, reverse=True):
+        if snapshot.id == name if name else snapshot.state == "built" and snapshot.published_at:
+            return snapshot
+    raise LibraryError("There is no such earlier snapshot to roll back to. See `vidann snapshots list`.")
+
+
+def roll_back(db: Connection, name: str) -> Snapshot:
+    target = rollback_target(db, name)
+    db.execute(update(snapshots).where(snapshots.c.id == library_state(db).snapshot).values(state="withdrawn"))
     publish(db, target, hold=True)
-    db.execute(update(snapshots).where(snapshots.c.id == current.id).values(state="withdrawn"))
-    return get(db, target.id)
+    return get(db, name)
 
 
 def note_barren(db: Connection, snapshot: Snapshot, min_count: int) -> None:

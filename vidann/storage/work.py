@@ -60,13 +60,15 @@ def hurry(db: Connection, step: str, keys: Select[*tuple[Any, ...]], priority: i
 
 def claim(db: Connection, lease: str, step: str, count: int, since: float) -> list[Claim]:
     """Claim the most urgent work, leaving out what has already had to wait since the time `since`."""
-    if not db.scalar(select(exists().where(leases.c.token == lease))):
+    # Locked, so that the lease cannot be ended without this claim being freed.
+    if not db.scalar(select(leases.c.token).where(leases.c.token == lease).with_for_update(read=True)):
         return []
     chosen = db.execute(
         select(work.c.video, work.c.step, work.c.version, work.c.priority, work.c.tries)
         .where(work.c.step == step, _claimable(since))
         .order_by(work.c.priority, work.c.tries, work.c.queued_at, work.c.video)
         .limit(count)
+        .with_for_update(skip_locked=True, of=work)
     ).all()
     if chosen:
         keys = [row.video for row in chosen]

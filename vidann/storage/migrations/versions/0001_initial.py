@@ -17,6 +17,12 @@ def upgrade() -> None:
         sa.UniqueConstraint("cursor"),
     )
     op.create_table(
+        "counters",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "leases",
         sa.Column("token", sa.Text(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
@@ -28,10 +34,27 @@ def upgrade() -> None:
         sa.Column("encoder", sa.Text(), nullable=True),
         sa.Column("snapshot", sa.Text(), nullable=True),
         sa.Column("held", sa.Boolean(), nullable=False),
+        sa.Column("backfill_paused", sa.Boolean(), nullable=False),
         sa.Column("counter", sa.BigInteger(), nullable=False),
         sa.Column("barren_at", sa.BigInteger(), nullable=True),
         sa.Column("barren_min_count", sa.Integer(), nullable=True),
         sa.Column("cleansed_at", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "listings",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("listed_at", sa.Double(), nullable=True),
+        sa.Column("stamp", sa.Text(), nullable=True),
+        sa.Column("listening_since", sa.Double(), nullable=True),
+        sa.Column("listening_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("source"),
+    )
+    op.create_table(
+        "nodes",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.Column("shards", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "packs",
@@ -61,12 +84,30 @@ def upgrade() -> None:
         sa.Column("started_at", sa.Double(), nullable=False),
         sa.Column("published_at", sa.Double(), nullable=True),
         sa.Column("dropped_at", sa.Double(), nullable=True),
+        sa.Column("wanted_until", sa.Double(), nullable=True),
         sa.Column("videos", sa.Integer(), nullable=False),
         sa.Column("shards", sa.Integer(), nullable=False),
         sa.Column("checksums", sa.JSON(), nullable=False),
         sa.Column("summary", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_table(
+        "uploads",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.Column("tags", sa.JSON(), nullable=True),
+        sa.Column("category", sa.Text(), nullable=True),
+        sa.Column("group", sa.Text(), nullable=True),
+        sa.Column("private", sa.Boolean(), nullable=True),
+        sa.Column("backfill", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
+        sa.Column("taken", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_uploads_taken", "uploads", ["taken"])
     op.create_table(
         "videos",
         sa.Column("key", sa.Integer(), nullable=False),
@@ -95,7 +136,7 @@ def upgrade() -> None:
     op.create_index("ix_videos_content", "videos", ["content"])
     op.create_index("ix_videos_location", "videos", ["location"])
     op.create_index("ix_videos_revised", "videos", ["revised"])
-    op.create_index("ix_videos_source", "videos", ["source"])
+    op.create_index("ix_videos_source", "videos", ["source", "key"])
     op.create_table(
         "annotations",
         sa.Column("video", sa.Integer(), nullable=False),
@@ -154,4 +195,33 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("video", "step"),
     )
     op.create_index("ix_work_next", "work", ["lease", "step", "set_aside", "priority", "tries", "queued_at", "video"])
-    op.execute("INSERT INTO library (oldest_reader, held, counter, cleansed_at) VALUES ('0.1.0', false, 0, 0)")
+    op.execute(
+        "INSERT INTO library (oldest_reader, held, backfill_paused, counter, cleansed_at) "
+        "VALUES ('0.1.0', false, false, 0, 0)"
+    )
+    for statement in (*_VIEWS, *_TRIGGERS[op.get_bind().dialect.name]):
+        op.execute(statement)
+
+
+_VIEWS = (
+    """CREATE VIEW suggested_tags AS
+    SELECT videos.id AS video_id, suggestions.rank, suggestions.tag, suggestions.score,
+        suggestions.evidence -> 'seconds' AS seconds, annotations.snapshot, annotations.annotated_at
+    FROM suggestions
+    JOIN videos ON videos.key = suggestions.video
+    JOIN annotations ON annotations.video = suggestions.video""",
+    "CREATE VIEW suggestion_changes AS SELECT cursor, id AS video_id, removed FROM changes",
+)
+
+_SITE_UPDATE = 'UPDATE OF id, path, title, description, tags, category, "group", private ON uploads FOR EACH ROW'
+_TRIGGERS = {
+    "sqlite": (
+        f"""CREATE TRIGGER upload_revised AFTER {_SITE_UPDATE}
+        BEGIN UPDATE uploads SET revision = OLD.revision + 1, taken = false WHERE id = NEW.id; END""",
+    ),
+    "postgresql": (
+        """CREATE FUNCTION revise_upload() RETURNS trigger LANGUAGE plpgsql AS
+        $$ BEGIN NEW.revision := OLD.revision + 1; NEW.taken := false; RETURN NEW; END $$""",
+        f"CREATE TRIGGER upload_revised BEFORE {_SITE_UPDATE} EXECUTE FUNCTION revise_upload()",
+    ),
+}
