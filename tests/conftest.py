@@ -4,6 +4,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from stack.services import OFFLINE
+
+pytest_plugins = ["tests.servers"]
+os.environ.update(OFFLINE)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -13,8 +18,9 @@ def real_data():
     """The folder of public labelled videos, which is not part of the repository."""
     folder = Path(os.environ.get("TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"no real data in {folder}; set TEST_DATA to its folder")
+        from tests.servers import missing
+
+        missing(f"no real data in {folder}; set TEST_DATA to its folder")
     return folder
 
 
