@@ -1,7 +1,9 @@
 """Every setting. Each is read from the variable `VIDANN_` + its name in capitals."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -9,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from vidann.core.errors import UsageError
 from vidann.features.encoders import ENCODER_NAMES
 from vidann.models.names import MODEL_NAMES
+from vidann.storage.s3 import Access
 
 DEFAULT_ENCODER = "jec"
 EMBEDDED: dict[str, Any] = dict.fromkeys(["database_url", "broker_url", "object_store"], "")
@@ -63,6 +66,9 @@ class Settings(BaseSettings):
     listing_seconds: PositiveFloat = Field(
         3600, description="How often a scheduled source is listed in full while bucket notifications cover it."
     )
+    sidecar_seconds: float = Field(
+        15, ge=0, description="How long a new video in a scheduled bucket waits for a sidecar that may make it private."
+    )
     refresh_budget: PositiveInt = Field(20_000, description="The most stale videos that a scheduled annotation redoes.")
     replicas: PositiveInt = Field(1, description="How many shard nodes hold each shard.")
     patience_seconds: PositiveFloat = Field(
@@ -90,6 +96,20 @@ class Settings(BaseSettings):
         secrets = {name: value.get_secret_value() for name, value in self if isinstance(value, SecretStr)}
         return self.model_dump(mode="json") | secrets
 
+    def store_access(self) -> Access:
+        return Access(self.s3_endpoint, self.s3_region, _told(self.s3_access_key), _told(self.s3_secret_key))
+
+    def sources_access(self) -> Access:
+        """The store's keys, given or found by boto3, never go to another server."""
+        endpoint = self.sources_s3_endpoint or self.s3_endpoint
+        elsewhere = (endpoint or "").rstrip("/") != (self.s3_endpoint or "").rstrip("/")
+        region = self.sources_s3_region or (None if elsewhere else self.s3_region)
+        keys = _told(self.sources_s3_access_key), _told(self.sources_s3_secret_key)
+        if not elsewhere and not any(keys):
+            return replace(self.store_access(), region=region)
+        by_role = bool(self.s3_access_key) and urlsplit(endpoint or "").netloc.endswith(".amazonaws.com")
+        return Access(endpoint, region, *keys, anonymous=not any(keys) and not by_role, settings="VIDANN_SOURCES_S3_*")
+
     @model_validator(mode="after")
     def _shared(self) -> Self:
         if self.broker_url and not (self.database_url and self.object_store):
@@ -112,6 +132,10 @@ class Settings(BaseSettings):
     @classmethod
     def _known_model(cls, name: str) -> str:
         return _one_of(name, MODEL_NAMES)
+
+
+def _told(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
 
 
 def _one_of(name: str, choices: tuple[str, ...]) -> str:

@@ -73,6 +73,9 @@ class Bucket:
     def is_folder(self, location):
         return any(key.startswith(f"{location}/") for key in self.objects)
 
+    def tree(self, folder):
+        return self.entries
+
     def entries(self, folder):
         if folder.endswith("down"):
             raise Unavailable(f"{folder} did not answer.")

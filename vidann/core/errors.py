@@ -23,11 +23,15 @@ class Unavailable(VidannError):
     """A disk, a share or a service failed. No video is at fault, and the work can be repeated."""
 
 
+class Outage(Unavailable):
+    """A whole service failed, so the next video would fare no better. The step stops."""
+
+
 class LibraryError(VidannError):
     """The library is damaged, too new, or not in a state that allows the request."""
 
 
-_KINDS = {kind.__name__: kind for kind in (UsageError, UnreadableVideo, InputError, Unavailable, LibraryError)}
+_KINDS = {kind.__name__: kind for kind in (UsageError, UnreadableVideo, InputError, Outage, Unavailable, LibraryError)}
 
 
 def error_to_json(error: Exception) -> dict[str, str]:

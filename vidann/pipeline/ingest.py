@@ -20,6 +20,8 @@ from vidann.storage.videos import Identity
 from vidann.storage.work import Priority
 
 EXAMPLES = 10
+FLOOD = 100
+"""More new or changed videos than this at once are an archive, which must not hold up live uploads."""
 
 
 @dataclass
@@ -51,10 +53,11 @@ def ingest(
     *,
     limit: int | None = None,
     dry_run: bool = False,
+    backfill: bool = False,
 ) -> Ingested:
     if not dry_run:
         settle_encoder(services)
-    run = _Run(services, dry_run)
+    run = _Run(services, dry_run, backfill)
     for source in sources:
         room = None if limit is None else limit - run.listed
         narrowed = limit is not None or bool(options.include or options.exclude)
@@ -63,14 +66,14 @@ def ingest(
 
 
 class _Run:
-    def __init__(self, services: Services, dry_run: bool) -> None:
+    def __init__(self, services: Services, dry_run: bool, backfill: bool) -> None:
         self.report = Ingested()
         self.listed = 0
         self._services = services
         self._dry_run = dry_run
         self._described: set[int] = set()
         self._rivals: list[Upload] = []
-        self._priority = Priority.LIVE
+        self._priority = Priority.BACKFILL if backfill else Priority.LIVE
 
     def take(self, source: str, uploads: Iterator[Upload], narrowed: bool) -> None:
         self._described.clear()

@@ -3,12 +3,12 @@
 import signal
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from vidann.core.errors import Unavailable, UnreadableVideo, VidannError
+from vidann.core.errors import Outage, Unavailable, UnreadableVideo, VidannError
 from vidann.processes.channel import Message
 from vidann.processes.child import TICK_SECONDS, Child, ChildDied
 from vidann.settings import Settings
@@ -93,10 +93,13 @@ class Decoder:
             self._child.close()
 
     def _read(self, name: str, arguments: dict[str, Any], while_waiting: Callable[[], None] = lambda: None) -> Message:
+        remote = locations.scheme(arguments["location"]) == "s3"
+        if remote:
+            arguments["access"] = asdict(self._settings.sources_access())
         for _ in range(ATTEMPTS):
             child = self.prepare(arguments.get("encoder"), arguments.get("threads"))
             try:
-                return child.call(name, arguments, self._watchdog(child, while_waiting))
+                return child.call(name, arguments, self._watchdog(child, remote, while_waiting))
             except _Fault as fault:
                 error: VidannError = fault.args[0]
             except ChildDied as death:
@@ -106,7 +109,7 @@ class Decoder:
                     error = UnreadableVideo(f"it crashes the decoder ({death}). {_NEXT_STEP}")
         raise error
 
-    def _watchdog(self, child: Child, while_waiting: Callable[[], None]) -> Callable[[], None]:
+    def _watchdog(self, child: Child, remote: bool, while_waiting: Callable[[], None]) -> Callable[[], None]:
         limit, patience = self._settings.decoder_memory_mb, self._settings.decoder_stall_seconds
         steps, idle = None, 0.0
 
@@ -116,6 +119,8 @@ class Decoder:
             idle = idle + TICK_SECONDS if child.pulse.get("steps") == steps else 0.0
             steps = child.pulse.get("steps")
             if idle > patience:
+                if child.pulse.get("reading") and remote:
+                    raise Outage(f"reading from the S3 server stalled for {patience:g} s. Check that it is running.")
                 if child.pulse.get("reading"):
                     raise _Fault(Unavailable(f"reading stalled for {patience:g} s. Check its disk or share."))
                 raise _Fault(UnreadableVideo(f"it hangs the decoder (no progress in {patience:g} s). {_NEXT_STEP}"))

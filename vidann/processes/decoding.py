@@ -12,6 +12,7 @@ from vidann.processes.channel import Message
 from vidann.processes.serve import serve
 from vidann.sources import Files, content_hash
 from vidann.sources.files import unavailable
+from vidann.storage.s3 import Access
 
 _pulse = {"steps": 0, "reading": False}
 _load_encoder = lru_cache(maxsize=2)(load_encoder)
@@ -39,6 +40,13 @@ class _WatchedFile(io.RawIOBase):
 
     def seekable(self) -> bool:
         return True
+
+
+@cache
+def _files(access: Access) -> Files:
+    from vidann.sources.buckets import bucket_files
+
+    return bucket_files(access)
 
 
 def _step() -> None:
@@ -102,9 +110,10 @@ def _answer(name: str, arguments: dict[str, Any]) -> Message:
     if name == "prepare":
         return prepare(**arguments)
     location = arguments.pop("location")
+    storage = _files(Access(**arguments.pop("access"))) if "access" in arguments else Files()
     _pulse["reading"] = True
     try:
-        with Files().open(location) as file:
+        with storage.open(location) as file:
             _pulse["reading"] = False
             answer: Message = _READERS[name](cast(BinaryIO, _WatchedFile(file)), **arguments)
             return answer

@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import BinaryIO, NamedTuple, Protocol
 
 from vidann.core.errors import InputError, Unavailable
@@ -25,6 +25,13 @@ class Entry(NamedTuple):
     """Size and stamp, where the listing gives them for nothing. Otherwise they are asked for when needed."""
     target: str = ""
     """For a link to a folder, where it leads."""
+    written_at: float = 0
+    age: float | None = None
+    """Seconds since an object was written, by its server's clock. None for a local file."""
+
+
+Tree = Callable[[str], Iterable[Entry]]
+"""Gives the entries of each folder once, in any order."""
 
 
 class FileSystem(Protocol):
@@ -38,8 +45,8 @@ class FileSystem(Protocol):
 
     def is_folder(self, location: str) -> bool: ...
 
-    def entries(self, folder: str) -> Iterable[Entry]:
-        """One level, in any order."""
+    def tree(self, folder: str) -> Tree:
+        """For a walk through a folder and all that lies below it."""
 
     def metadata(self, location: str) -> Mapping[str, str]:
         """Fields that the storage keeps with a file. They are read as a sidecar is."""
@@ -60,8 +67,8 @@ class Files:
     def is_folder(self, location: str) -> bool:
         return self._system(location).is_folder(location)
 
-    def entries(self, folder: str) -> Iterable[Entry]:
-        return self._system(folder).entries(folder)
+    def tree(self, folder: str) -> Tree:
+        return self._system(folder).tree(folder)
 
     def metadata(self, location: str) -> Mapping[str, str]:
         return self._system(location).metadata(location)
@@ -100,7 +107,10 @@ class LocalFiles:
         status = _status(location)
         return status is not None and stat.S_ISDIR(status.st_mode)
 
-    def entries(self, folder: str) -> Iterator[Entry]:
+    def tree(self, folder: str) -> Tree:
+        return self._entries
+
+    def _entries(self, folder: str) -> Iterator[Entry]:
         try:
             with os.scandir(locations.to_path(folder)) as listing:
                 for item in listing:

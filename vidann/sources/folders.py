@@ -42,6 +42,7 @@ class FolderReader:
     def uploads(self) -> Iterator[Upload]:
         """A folder's own videos by name, then its subfolders by name. Memory holds one folder's listing."""
         waiting, seen = [_Folder(self._source, self._source, "")], set()
+        tree = self._files.tree(self._source)
         while waiting:
             folder = waiting.pop()
             if folder.real in seen:
@@ -49,7 +50,7 @@ class FolderReader:
                 continue
             seen.add(folder.real)
             try:
-                entries = sorted(self._files.entries(folder.location), key=lambda entry: entry.name)
+                entries = sorted(tree(folder.location), key=lambda entry: entry.name)
             except (InputError, Unavailable) as error:
                 self._problem(error)
                 continue

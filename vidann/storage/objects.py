@@ -9,6 +9,9 @@ from uuid import uuid4
 
 from vidann.core.errors import LibraryError, Unavailable
 
+AREAS = ("packs", "snapshots", "scratch")
+"""Every key starts with one of these."""
+
 
 class MissingObject(LibraryError):
     def __init__(self, key: str, store: str) -> None:
@@ -24,6 +27,9 @@ class StoredObject(NamedTuple):
 
 class ObjectStore(Hashable, Protocol):
     name: str
+
+    def prepare(self) -> None:
+        """Make its folder or its bucket, if that is missing."""
 
     def put(self, key: str, data: bytes) -> None:
         """Store all of it or none of it."""
@@ -44,6 +50,10 @@ class FolderStore:
     def __init__(self, folder: Path) -> None:
         self.name = str(folder)
         self._folder = folder
+
+    def prepare(self) -> None:
+        with self._errors(""):
+            self._folder.mkdir(parents=True, exist_ok=True)
 
     def put(self, key: str, data: bytes) -> None:
         target = self._folder / key

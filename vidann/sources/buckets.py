@@ -1,0 +1,101 @@
+"""Buckets as a file system, in which a slash in a key makes a folder."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from email.header import decode_header, make_header
+from typing import BinaryIO
+
+from vidann.core.errors import InputError
+from vidann.core.uploads import File
+from vidann.sources import locations
+from vidann.sources.files import Entry, Files, Tree
+from vidann.sources.ranges import RangeReader
+from vidann.storage.s3 import S3, Access, Listed, Part, Refused, split_address
+
+
+class Buckets:
+    def __init__(self, access: Access, hidden: Iterable[str] = ()) -> None:
+        """`hidden` are prefixes that listings pass over: the library's own objects."""
+        self._s3 = S3(access)
+        self._hidden = tuple(hidden)
+
+    def open(self, location: str) -> BinaryIO:
+        return io.BufferedReader(RangeReader(self._s3, _checked(location)))
+
+    def stat(self, location: str) -> File | None:
+        found = self._peek(location)
+        return found and File(location, found.size, found.etag)
+
+    def is_folder(self, location: str) -> bool:
+        """A prefix is there as long as its bucket is, unless it is an object's whole key."""
+        if not split_address(_checked(location))[1]:
+            return True
+        return self.stat(location) is None and ("." not in locations.split(location)[1] or self._holds_any(location))
+
+    def tree(self, folder: str) -> Tree:
+        """Listed whole and at once, which takes a request for each thousand objects however they are arranged."""
+        folders: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in self._list(f"{folder}/", deep=True):
+            add_to_tree(folders, folder, entry)
+        return lambda location: folders.pop(location, ())
+
+    def starting(self, prefix: str) -> Iterator[Entry]:
+        return self._list(prefix, deep=False)
+
+    def metadata(self, location: str) -> Mapping[str, str]:
+        found = self._peek(location)
+        return {name: _header_text(value) for name, value in found.metadata.items()} if found else {}
+
+    def _peek(self, location: str) -> Part | None:
+        # The answer to HEAD has no body, so it cannot tell a missing object from a missing bucket.
+        try:
+            return self._s3.read(_checked(location), 0, 1)
+        except Refused as error:
+            if error.code == "NoSuchKey":
+                return None
+            raise
+
+    def _holds_any(self, folder: str) -> bool:
+        return any(self._s3.list(f"{folder}/", page=1))
+
+    def _list(self, prefix: str, deep: bool) -> Iterator[Entry]:
+        bucket = split_address(_checked(prefix))[0]
+        for item in self._s3.list(prefix, deep=deep):
+            location = f"s3://{bucket}/{item.key}"
+            if not location.endswith("/") and not location.startswith(self._hidden):
+                yield _entry(location, item)
+
+
+def bucket_files(access: Access, hidden: Iterable[str] = ()) -> Files:
+    return Files({"s3": Buckets(access, hidden)})
+
+
+def add_to_tree(folders: defaultdict[str, list[Entry]], root: str, entry: Entry) -> None:
+    """File an entry under its folder, and each folder that is new under the one above."""
+    while entry.location != root:
+        folder = locations.split(entry.location)[0]
+        known = folder in folders
+        folders[folder].append(entry)
+        if known:
+            return
+        entry = Entry(locations.split(folder)[1], folder, is_folder=True)
+
+
+def _entry(location: str, item: Listed) -> Entry:
+    file = File(location, item.size, item.etag)
+    return Entry(locations.split(location)[1], location, file=file, written_at=item.written_at, age=item.age)
+
+
+def _checked(location: str) -> str:
+    if "@" in split_address(location)[0]:
+        raise InputError("An s3:// address cannot hold keys. Write s3://BUCKET/KEY, and set VIDANN_SOURCES_S3_*.")
+    return location
+
+
+def _header_text(value: str) -> str:
+    """A header is ASCII, so S3 spells other text as mail does (RFC 2047). Some clients send plain UTF-8."""
+    try:
+        return str(make_header(decode_header(value))) if value.isascii() else value.encode("latin-1").decode()
+    except (UnicodeError, LookupError):
+        return value
