@@ -17,7 +17,7 @@ class InlineRunner:
         self.ran = []
 
     def slots(self, task):
-        return 1
+        return 0 if task == "extract_live" else 1
 
     def submit(self, task, **arguments):
         self.before.pop(task, lambda: None)()

@@ -12,10 +12,11 @@ from vidann.pipeline.collect import Collected, collect
 from vidann.pipeline.doctor import Check, checked, doctor
 from vidann.pipeline.extract import Extracted, extract
 from vidann.pipeline.ingest import Ingested, ingest
+from vidann.pipeline.pending import Pending, pending
 from vidann.pipeline.rebuild import Rebuilt, rebuild, switch_snapshot
 from vidann.pipeline.services import Progress, Services, no_progress
 from vidann.seams import library_exists, open_services
-from vidann.settings import Settings
+from vidann.settings import EMBEDDED, Settings
 from vidann.sources import SourceOptions, SourceReport, locations
 from vidann.storage import changes, snapshots, videos, work
 from vidann.storage.catalog import pages
@@ -76,13 +77,32 @@ class Library:
         return Run(ingested, self.extract(), self.rebuild(only_if_due=True), self.annotate())
 
     def ingest(
-        self, *sources: Source, options: SourceOptions | None = None, limit: int | None = None, dry_run: bool = False
+        self,
+        *sources: Source,
+        options: SourceOptions | None = None,
+        limit: int | None = None,
+        dry_run: bool = False,
+        backfill: bool = False,
     ) -> Ingested:
         """Catalog the new and changed videos among the first `limit` of the sources."""
         if dry_run and not library_exists(self.settings):
             return self._rehearse(sources, options, limit)
         names = [os.fspath(source) for source in sources]
-        return ingest(self.services, names, options or SourceOptions(), limit=limit, dry_run=dry_run)
+        return ingest(self.services, names, options or SourceOptions(), limit=limit, dry_run=dry_run, backfill=backfill)
+
+    def ingest_scheduled(self) -> Ingested:
+        """Catalog the changed rows of the `uploads` table, and those of the `sources` setting that are due."""
+        from vidann.pipeline.scheduled import ingest_scheduled
+
+        return ingest_scheduled(self.services)
+
+    def pending(self) -> Pending:
+        """Which steps have work, cheaply enough for a scheduler to ask every few seconds."""
+        return pending(self.services)
+
+    def pause_backfill(self, paused: bool = True) -> None:
+        with self._existing().catalog.write() as db:
+            work.pause_backfill(db, paused)
 
     def extract(self) -> Extracted:
         return extract(self.services)
@@ -195,6 +215,6 @@ class Library:
 
         with (
             TemporaryDirectory() as home,
-            Library(progress=self._progress, **self.settings.export() | {"home": home}) as empty,
+            Library(progress=self._progress, **self.settings.export() | EMBEDDED | {"home": home}) as empty,
         ):
             return empty.ingest(*sources, options=options, limit=limit)

@@ -4,11 +4,14 @@ from tests.libraries import copy_clips, run_inline
 from vidann import Library
 
 
-@pytest.fixture
-def open_library(tmp_path):
+@pytest.fixture(params=["sqlite", "postgresql"])
+def open_library(request, tmp_path):
+    """Opens the library under test, or by another name an embedded one to compare it with."""
+    url = request.getfixturevalue("database_url") if request.param == "postgresql" else None
     opened = []
 
     def open_(name="library", **settings):
+        settings["database_url"] = url if name == "library" else None
         opened.append(run_inline(Library(tmp_path / name, processes=1, **settings)))
         return opened[-1]
 

@@ -45,6 +45,7 @@ def test_an_unmounted_share_sets_nothing_aside(library, folder):
 def test_a_failing_object_store_marks_nothing_done_or_failed(library, folder):
     library.ingest(folder)
     obstacle = library.settings.home / "objects"
+    obstacle.parent.mkdir(exist_ok=True)
     obstacle.write_text("")
     with pytest.raises(Unavailable):
         library.extract()
@@ -76,6 +77,7 @@ def test_a_video_replaced_removed_or_edited_in_mid_step_is_not_overwritten(libra
     assert (status.videos, status.extracted, status.annotated, status.waiting) == (11, 11, 11, 0)
 
 
+@pytest.mark.parametrize("open_library", ["sqlite"], indirect=True)
 def test_every_file_of_the_zoo_is_read_with_its_length_or_refused(library, real_data):
     expected = [json.loads(line) for line in (real_data / "expected" / "zoo.jsonl").read_text().splitlines()]
     library.ingest(*(real_data / "zoo" / entry["path"] for entry in expected))

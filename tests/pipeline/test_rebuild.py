@@ -7,7 +7,7 @@ from vidann.core.errors import LibraryError
 from vidann.pipeline import teachers
 from vidann.pipeline.tasks import TASKS
 
-STAGES = [task for task in TASKS if task not in ("extract", "annotate")]
+STAGES = [name for name, task in TASKS.items() if task.queue == "build"]
 
 
 def keys_under(library, prefix):

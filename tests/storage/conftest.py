@@ -1,15 +1,29 @@
 import pytest
 
-from vidann.storage.catalog import sqlite_catalog
+from vidann.storage.catalog import postgres_catalog, sqlite_catalog
 from vidann.storage.objects import FolderStore
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def open_catalog(request, tmp_path):
+    """Each call connects anew to one empty database."""
+    url = request.getfixturevalue("database_url") if request.param == "postgresql" else None
+    opened = []
+
+    def open_():
+        opened.append(postgres_catalog(url, 2) if url else sqlite_catalog(tmp_path / "catalog.sqlite"))
+        return opened[-1]
+
+    yield open_
+    for catalog in opened:
+        catalog.close()
+
+
 @pytest.fixture
-def catalog(tmp_path):
-    catalog = sqlite_catalog(tmp_path / "catalog.sqlite")
+def catalog(open_catalog):
+    catalog = open_catalog()
     catalog.upgrade()
-    yield catalog
-    catalog.close()
+    return catalog
 
 
 @pytest.fixture

@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text, update
+from sqlalchemy import make_url, text, update
 
-from vidann.core.errors import LibraryError
+from vidann.core.errors import LibraryError, Unavailable
 from vidann.core.uploads import Metadata
 from vidann.storage import changes, schema, videos, work
+from vidann.storage.catalog import library_state, postgres_catalog
 from vidann.storage.leases import expire_leases, hold_lease
 
 FOREVER = 1e12
@@ -120,3 +121,44 @@ def test_a_reader_of_the_feed_misses_nothing_however_writers_commit(catalog):
             seen |= {change.id for change in page}
             cursor = page[-1].cursor if page else cursor
     assert len(seen) == 100
+
+
+def test_processes_that_start_together_migrate_once(open_catalog):
+    catalogs = [open_catalog() for _ in range(4)]
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda catalog: catalog.upgrade(), catalogs))
+    with catalogs[0].read() as db:
+        assert library_state(db).counter == 0
+
+
+def test_a_claim_waits_neither_for_a_writer_nor_for_another_claim(database_url):
+    catalog = postgres_catalog(database_url, 60)
+    catalog.upgrade()
+    keys = add_videos(catalog, "ab")
+    with hold_lease(catalog, 60) as lease, catalog.write(), catalog.claim() as unfinished:
+        first = work.claim(unfinished, lease, work.ANNOTATE, 1, FOREVER)
+        assert [one.video for one in first + claim(catalog, lease, 2)] == keys
+    catalog.close()
+
+
+def test_a_writer_frozen_in_its_turn_is_cut_off(database_url):
+    catalog = postgres_catalog(database_url, 1)
+    catalog.upgrade()
+
+    def freeze():
+        with catalog.write() as db:
+            changes.record(db, ["frozen"])
+            add_videos(catalog, "a")
+
+    with pytest.raises(Unavailable):
+        freeze()
+    with catalog.read() as db:
+        assert (changes.after(db, 0, 10), len(videos.identities(db, "id", ["a"]))) == ([], 1)
+    catalog.close()
+
+
+def test_a_refused_login_is_explained_without_the_password(database_url):
+    wrong = make_url(database_url).set(username="nobody", password="s3cret").render_as_string(hide_password=False)
+    with pytest.raises(Unavailable, match="nobody") as caught:
+        postgres_catalog(wrong, 60).upgrade()
+    assert "s3cret" not in str(caught.value)

@@ -1,7 +1,7 @@
 """Commands that look after a library."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Context, Exit, Option, Typer
 
@@ -62,6 +62,14 @@ def _exit_naming(unknown: list[str]) -> None:
     for video_id in unknown:
         complain(f"The library has no video {video_id!r}. Check the id with `vidann show`.")
     raise Exit(1 if unknown else 0)
+
+
+@app.command()
+def backfill(action: Annotated[Literal["pause", "resume"], Argument()], home: Global.home = None) -> None:
+    """Pause or resume the extraction of a backfill. Live uploads go on."""
+    with open_library() as library:
+        library.pause_backfill(action == "pause")
+    say(f"The backfill is {action}d.")
 
 
 @snapshots.callback(invoke_without_command=True)

@@ -57,6 +57,7 @@ def status(home: Global.home = None, json: Global.json = False) -> None:
         ["", ""],
         [
             *((name.replace("_", " "), f"{getattr(found, name):,}") for name in counts),
+            *[("backfill", "paused until `vidann backfill resume`")] * found.backfill_paused,
             ("encoder", found.encoder or "none yet"),
             ("snapshot", (found.snapshot or "none yet") + held),
         ],

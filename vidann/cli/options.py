@@ -71,9 +71,10 @@ def source_options(
 
 @contextmanager
 def open_library() -> Iterator["Library"]:
-    from vidann.cli.output import progress
+    from vidann.cli.output import progress, tell_of_waiting
     from vidann.library import Library
 
+    tell_of_waiting()
     try:
         with Library(progress=progress.update) as library:
             yield library

@@ -62,6 +62,17 @@ def say(message: str) -> None:
     print(_plain(message), file=sys.stderr)
 
 
+def tell_of_waiting() -> None:
+    """A step that waits for a worker or a node says so, instead of seeming to hang."""
+    import logging
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(record.getMessage())
+
+    logging.getLogger("vidann.cluster").addHandler(Handler(logging.WARNING))
+
+
 def complain(message: str) -> None:
     say(f"error: {message}")
 

@@ -57,6 +57,7 @@ def ingest(
     tag_separator: Source.tag_separator = None,
     encoding: Source.encoding = "utf-8",
     root: Source.root = None,
+    backfill: Annotated[bool, Option("--backfill", help="Queue these videos behind live uploads.")] = False,
     home: Global.home = None,
     encoder: Global.encoder = None,
     json: Global.json = False,
@@ -64,7 +65,7 @@ def ingest(
     """Catalog the videos that are new or have changed."""
     options = source_options(include, exclude, column, tag_separator, encoding, root)
     with open_library() as library:
-        ingested = library.ingest(*sources, options=options, limit=limit, dry_run=dry_run)
+        ingested = library.ingest(*sources, options=options, limit=limit, dry_run=dry_run, backfill=backfill)
     ok = tell_ingested(ingested, dry_run, json)
     raise Exit(0 if ok else 1)
 

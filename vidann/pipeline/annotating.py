@@ -10,7 +10,7 @@ from vidann.models.videos import Video
 from vidann.pipeline.annotate import BATCH_VIDEOS
 from vidann.pipeline.services import Services
 from vidann.settings import Settings
-from vidann.storage import snapshots, suggestions, videos, work
+from vidann.storage import counters, snapshots, suggestions, videos, work
 from vidann.storage.catalog import library_state
 from vidann.storage.indexes import open_tagger
 from vidann.storage.leases import hold_lease
@@ -67,5 +67,6 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
             )
             held = work.finish(db, claims) if current else []
             kept = {claim.video: results[claim.video] for claim in held if claim.video in results}
+            counters.count_annotations(db, [claim for claim in held if claim.video in kept])
             suggestions.store(db, live.id, kept)
     return {"handled": len(held), "videos": len(kept)}

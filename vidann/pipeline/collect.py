@@ -1,5 +1,6 @@
 """Collection: compact the packs, drop old snapshots, and delete what nothing names."""
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -34,7 +35,9 @@ def collect(services: Services) -> Collected:
     for snapshot in dropped:
         discard_scratch(services, snapshot)
     services.catalog.scrub()
-    return Collected(expired, len(dropped), _compact(services), _sweep(services))
+    collected = Collected(expired, len(dropped), _compact(services), _sweep(services))
+    logging.getLogger(__name__).info("%s", collected)
+    return collected
 
 
 def discard_scratch(services: Services, snapshot: str) -> None:

@@ -1,23 +1,27 @@
 """Extract: decode the videos that lack features, and store what comes of each."""
 
+import logging
 import time
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection
 
-from vidann.core.errors import InputError, Unavailable, UnreadableVideo
+from vidann.core.errors import InputError, Outage, Unavailable, UnreadableVideo
 from vidann.pipeline.dispatch import drain
 from vidann.pipeline.encoders import encoder_name, settle_encoder
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import Decoder, Extraction, about
 from vidann.processes.quota import usable_processes
 from vidann.sources import container_metadata
-from vidann.storage import features, packs, suggestions, videos, work
+from vidann.storage import counters, features, packs, suggestions, videos, work
 from vidann.storage.catalog import Record
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import hold_lease
 from vidann.storage.work import Claim
+
+log = logging.getLogger(__name__)
 
 BATCH_SECONDS = 3.0
 """How long finished videos wait to share a pack. It is the most finished work that a kill can lose."""
@@ -39,7 +43,10 @@ def extract(services: Services) -> Extracted:
     with services.catalog.read() as db:
         encoders = encoders_in_use(db)
     total = Extracted()
-    for result in drain(services, "Extracting", "extract", encoders):
+    for result in drain(services, "Extracting", "extract", encoders, live_task="extract_live"):
+        for kind, label in (("set_aside", "Set aside"), ("postponed", "Postponed"), ("warnings", "Used in part")):
+            for message in result[kind]:
+                log.warning("%s: %s", label, message)
         total.videos += result["videos"]
         total.set_aside += result["set_aside"]
         total.postponed += result["postponed"]
@@ -47,14 +54,14 @@ def extract(services: Services) -> Extracted:
     return total
 
 
-def extract_batch(services: Services, since: float, sharers: int) -> dict[str, Any]:
+def extract_batch(services: Services, since: float, sharers: int, live_only: bool = False) -> dict[str, Any]:
     """The task. Videos are claimed one at a time, so that a long one keeps none from an idle worker."""
     settings = services.settings
     threads = max(1, (settings.processes or usable_processes()) // sharers)
     batch = _Batch(services)
     handled = 0
     with hold_lease(services.catalog, settings.lease_seconds) as lease, services.decoders.borrow() as decoder:
-        while not batch.is_due() and (claimed := _claim_next(services, lease, since)):
+        while not batch.is_due() and (claimed := _claim_next(services, lease, since, live_only)):
             claim, video = claimed
             if claim.tries:  # It may be what killed its last worker, so it risks no other video's result.
                 batch.commit()
@@ -66,10 +73,10 @@ def extract_batch(services: Services, since: float, sharers: int) -> dict[str, A
     return vars(batch.report) | {"handled": handled}
 
 
-def _claim_next(services: Services, lease: str, since: float) -> tuple[Claim, Record] | None:
+def _claim_next(services: Services, lease: str, since: float, live_only: bool) -> tuple[Claim, Record] | None:
     with services.catalog.claim() as db:
         for encoder in encoders_in_use(db):
-            for claim in work.claim(db, lease, encoder, 1, since):
+            for claim in work.claim(db, lease, encoder, 1, since, live_only):
                 return claim, videos.describe(db, [claim.video])[claim.video]
     return None
 
@@ -89,6 +96,8 @@ class _Batch:
         decoder.prepare(name, threads)
         try:
             found = decoder.extract(video.location, name, threads, lambda: self.commit() if self.is_due() else None)
+        except Outage:
+            raise
         except (InputError, Unavailable) as error:
             broken = isinstance(error, UnreadableVideo)
             advice = "" if broken else f" If it is gone for good, remove the video {video.id!r}."
@@ -111,6 +120,7 @@ class _Batch:
             for claim in held:
                 self._store(db, claim, described[claim.video], places[claim])
             videos.mark_revised(db, described)
+            counters.add(db, Counter(f"extracted:{work.lane(claim.priority)}" for claim in held))
             for priority in {claim.priority for claim in held}:
                 work.queue(db, work.ANNOTATE, {claim.video for claim in held if claim.priority == priority}, priority)
         self.report.videos += len(held)
@@ -130,6 +140,7 @@ class _Batch:
         with self._services.catalog.write() as db:
             if not work.give_up(db, claim, reason, set_aside=set_aside):
                 return
+            counters.add(db, {"set_aside" if set_aside else "postponed": 1})
             if set_aside and not features.has_any(db, claim.video):
                 suggestions.clear(db, claim.video, video.id)
         (self.report.set_aside if set_aside else self.report.postponed).append(about(video.location, reason))

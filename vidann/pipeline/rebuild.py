@@ -1,5 +1,6 @@
 """Rebuild: learn a snapshot from the whole library, and publish it."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -32,12 +33,18 @@ class Rebuilt:
 
 
 def rebuild(services: Services, *, only_if_due: bool = False) -> Rebuilt:
+    rebuilt = _rebuild(services, only_if_due)
+    logging.getLogger(__name__).info("%s", rebuilt.message)
+    return rebuilt
+
+
+def _rebuild(services: Services, only_if_due: bool) -> Rebuilt:
     encoder = settle_encoder(services)
     with services.catalog.read() as db:
         live = snapshots.live(db)
         if live and live.encoder != encoder and (lacking := work.untried(db, encoder)):
             return Rebuilt(f"{lacking:,} videos have no {encoder} features yet. Run `vidann extract` first.")
-        if only_if_due and not _is_due(db, encoder, services.settings.min_count):
+        if only_if_due and not is_due(db, encoder, services.settings.min_count):
             return Rebuilt(f"Snapshot {live.id} is recent enough." if live else _nothing_to_learn(services))
     with indexed_snapshot(services, encoder) as (snapshot, chunks):
         fitted = chunks and run_one(services, "Fitting the models", "fit", snapshot=snapshot.id, chunks=chunks)
@@ -105,7 +112,7 @@ def _build_index(services: Services, snapshot: Snapshot, chunks: list[Any]) -> S
         return snapshots.amend(db, snapshot, checksums=checksums, shards=shards)
 
 
-def _is_due(db: Connection, encoder: str, min_count: int) -> bool:
+def is_due(db: Connection, encoder: str, min_count: int, share: float = DUE_SHARE) -> bool:
     state = library_state(db)
     barren = state.barren_at is not None and state.barren_min_count == min_count
     if barren and not videos.revised_since(db, state.barren_at, encoder):
@@ -113,7 +120,7 @@ def _is_due(db: Connection, encoder: str, min_count: int) -> bool:
     latest = snapshots.kept(db)[0] if state.held else snapshots.live(db)
     if not latest or latest.encoder != encoder:
         return True
-    return videos.revised_since(db, latest.counter, encoder) >= DUE_SHARE * latest.videos
+    return videos.revised_since(db, latest.counter, encoder) >= share * latest.videos
 
 
 def _nothing_to_learn(services: Services) -> str:

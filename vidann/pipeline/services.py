@@ -28,7 +28,7 @@ class Runner(Protocol):
     """Runs the tasks of `vidann.pipeline.tasks`. Arguments and results are JSON: ids, counts and object keys."""
 
     def slots(self, task: str) -> int:
-        """How many tasks of this kind can run at once."""
+        """How many tasks of this kind can run at once. Only `extract_live` may have none."""
 
     def submit(self, task: str, **arguments: Any) -> Future[Any]: ...
 

@@ -1,22 +1,30 @@
 """The tasks that a runner can be given, by name. Each is `function(services, **arguments)` and safe to repeat."""
 
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 from vidann.pipeline.services import Services
 
+
+class Task(NamedTuple):
+    queue: str
+    function: str
+
+
 # Named rather than imported, so that a worker loads only the numeric libraries that its tasks use.
 TASKS = {
-    "extract": "extract:extract_batch",
-    "annotate": "annotating:annotate_batch",
-    "list_teachers": "teachers:list_teachers",
-    "sample": "building:sample",
-    "train_root": "building:train_root",
-    "bin": "building:bin_vectors",
-    "build_shard": "building:build_shard",
-    "fit": "building:fit",
+    "extract": Task("extract", "extract:extract_batch"),
+    "extract_live": Task("live", "extract:extract_batch"),
+    "annotate": Task("annotate", "annotating:annotate_batch"),
+    "list_teachers": Task("build", "teachers:list_teachers"),
+    "sample": Task("build", "building:sample"),
+    "train_root": Task("build", "building:train_root"),
+    "bin": Task("build", "building:bin_vectors"),
+    "build_shard": Task("build", "building:build_shard"),
+    "fit": Task("build", "building:fit"),
 }
+QUEUES = tuple(dict.fromkeys(task.queue for task in TASKS.values()))
 
 
 def run_task(services: Services, task: str, arguments: dict[str, Any]) -> Any:
-    return resolve_name(f"vidann.pipeline.{TASKS[task]}")(services, **arguments)
+    return resolve_name(f"vidann.pipeline.{TASKS[task].function}")(services, **arguments)

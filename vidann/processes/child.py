@@ -20,7 +20,7 @@ TICK_SECONDS = 0.25
 
 # The parent decides what Ctrl-C stops. Work is spread over processes, so each keeps to one thread.
 _START = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); from {} import main; main()"
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 class ChildDied(Exception):
@@ -35,7 +35,7 @@ class Child:
             [sys.executable, "-P", "-c", _START.format(module)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
         self.pid = self._process.pid
         self.pulse: dict[str, Any] = {}

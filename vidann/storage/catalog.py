@@ -126,9 +126,10 @@ class Catalog:
         except IntegrityError:
             raise
         except DBAPIError as error:
+            cause = " ".join(str(error.orig).split()).rstrip(".?")
             raise Unavailable(
-                f"The catalog {self.name} failed: {' '.join(str(error.orig).split())}. Run `vidann doctor`, then try again."
-            ) from error
+                f"The catalog {self.name} failed: {cause}. Check its server, login or disk, then try again."
+            ) from None
 
 
 def sqlite_catalog(path: Path) -> Catalog:

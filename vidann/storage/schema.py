@@ -49,7 +49,7 @@ videos = Table(
     Column("id", Text, nullable=False, unique=True),
     Column("named", Boolean, nullable=False),  # a manifest or a sidecar gave the id
     Column("source", Text, nullable=False),
-    Column("location", Text, index=True),
+    Column("location", Text),
     Column("size", BigInteger),
     Column("stamp", Text),
     Column("content", Text, index=True),
@@ -64,6 +64,7 @@ videos = Table(
     Column("title", Text, nullable=False),
     Column("tags", JSON, nullable=False),
     Column("description", Text, nullable=False),
+    Index("ix_videos_location", "location", postgresql_using="hash"),  # a B-tree refuses a long path
     Index("ix_videos_source", "source", "key"),
     # Snapshots name videos by key, so a removed video's key is never given out again.
     sqlite_autoincrement=True,
@@ -98,8 +99,12 @@ work = Table(
     Column("tried_at", Double, nullable=False),
     Column("set_aside", Boolean, nullable=False),
     Column("reason", Text),  # why it is set aside, or why it had to wait
-    Index("ix_work_next", "lease", "step", "set_aside", "priority", "tries", "queued_at", "video"),
 )
+_free = work.c.lease.is_(None) & (work.c.set_aside == false())
+_leased = work.c.lease.is_not(None)
+_order = work.c["step", "priority", "tries", "queued_at", "video"]
+Index("ix_work_next", *_order, sqlite_where=_free, postgresql_where=_free)
+Index("ix_work_lease", work.c.lease, sqlite_where=_leased, postgresql_where=_leased)
 
 packs = Table(
     "packs",

@@ -39,6 +39,7 @@ class Status:
     encoder: str | None = None
     held: bool = False
     """Whether a rollback has stopped automatic publishing."""
+    backfill_paused: bool = False
     problems: tuple[Problem, ...] = ()
 
 
@@ -76,6 +77,7 @@ def read_status(db: Connection) -> Status:
         waiting=count(select(work.c.video).distinct().where(~work.c.set_aside)),
         encoder=state.encoder,
         held=state.held,
+        backfill_paused=state.backfill_paused,
         problems=tuple(Problem(*row) for row in problems),
     )
 

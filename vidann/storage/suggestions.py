@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from vidann.core.suggestions import Evidence, Match, Suggestion
 from vidann.storage import changes, work
@@ -127,9 +127,16 @@ def queue_stale(db: Connection, live: str, limit: int | None) -> None:
     withdrawn = annotations.c.snapshot.in_(select(snapshots.c.id).where(snapshots.c.state == "withdrawn"))
     work.hurry(db, work.ANNOTATE, select(annotations.c.video).where(withdrawn), work.Priority.WITHDRAWN)
     work.queue_missing(db, work.ANNOTATE, made.where(withdrawn), work.Priority.WITHDRAWN)
+    work.queue_missing(db, work.ANNOTATE, made.where(_stale(live)), work.Priority.STALE, limit)
+
+
+def any_stale(db: Connection, live: str) -> bool:
+    return db.scalar(select(annotations.c.video).where(_stale(live)).limit(1)) is not None
+
+
+def _stale(live: str) -> ColumnElement[bool]:
     # Two ranges, unlike `!=`, are answered from the index, which keeps an idle run cheap.
-    stale = (annotations.c.snapshot < live) | (annotations.c.snapshot > live)
-    work.queue_missing(db, work.ANNOTATE, made.where(stale), work.Priority.STALE, limit)
+    return (annotations.c.snapshot < live) | (annotations.c.snapshot > live)
 
 
 def _cited(lists: Sequence[Sequence[Suggestion]]) -> set[int]:

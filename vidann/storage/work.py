@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, exists, false, func, insert, literal, select, update
 
-from vidann.storage.catalog import Now, advance
-from vidann.storage.schema import leases, videos, work
+from vidann.storage.catalog import Now, advance, library_state
+from vidann.storage.schema import leases, library, videos, work
 
 ANNOTATE = "annotate"
 """Every other step is an extraction, and goes by its encoder's identity."""
@@ -19,6 +19,11 @@ class Priority(IntEnum):
     LIVE = 1
     BACKFILL = 2
     STALE = 3
+
+
+def lane(priority: int) -> str:
+    """What users call work of this priority."""
+    return {Priority.LIVE: "live", Priority.BACKFILL: "backfill"}.get(Priority(priority), "refresh")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,14 +63,14 @@ def hurry(db: Connection, step: str, keys: Select[*tuple[Any, ...]], priority: i
     db.execute(update(work).where(work.c.step == step, work.c.video.in_(keys)).values(priority=int(priority)))
 
 
-def claim(db: Connection, lease: str, step: str, count: int, since: float) -> list[Claim]:
+def claim(db: Connection, lease: str, step: str, count: int, since: float, live_only: bool = False) -> list[Claim]:
     """Claim the most urgent work, leaving out what has already had to wait since the time `since`."""
     # Locked, so that the lease cannot be ended without this claim being freed.
     if not db.scalar(select(leases.c.token).where(leases.c.token == lease).with_for_update(read=True)):
         return []
     chosen = db.execute(
         select(work.c.video, work.c.step, work.c.version, work.c.priority, work.c.tries)
-        .where(work.c.step == step, _claimable(since))
+        .where(_claimable(db, [step], since, live_only))
         .order_by(work.c.priority, work.c.tries, work.c.queued_at, work.c.video)
         .limit(count)
         .with_for_update(skip_locked=True, of=work)
@@ -109,8 +114,10 @@ def retry(db: Connection, keys: Collection[int] | None = None) -> int:
     return db.execute(statement if keys is None else statement.where(work.c.video.in_(keys))).rowcount
 
 
-def waiting(db: Connection, steps: Collection[str], since: float, at_most: int | None = None) -> int:
-    rows = select(work.c.video).where(work.c.step.in_(steps), _claimable(since)).limit(at_most)
+def waiting(
+    db: Connection, steps: Collection[str], since: float, at_most: int | None = None, live_only: bool = False
+) -> int:
+    rows = select(work.c.video).where(_claimable(db, steps, since, live_only)).limit(at_most)
     return db.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
 
 
@@ -119,9 +126,29 @@ def untried(db: Connection, step: str) -> int:
     return db.execute(select(func.count()).where(work.c.step == step, work.c.reason.is_(None))).scalar_one()
 
 
-def in_flight(db: Connection, steps: Collection[str]) -> bool:
-    return bool(db.scalar(select(exists().where(work.c.lease.in_(select(leases.c.token)), work.c.step.in_(steps)))))
+def holders(db: Connection, steps: Collection[str]) -> int:
+    """How many tasks hold claims on these steps."""
+    held = select(func.count(work.c.lease.distinct())).where(work.c.lease.is_not(None), work.c.step.in_(steps))
+    return db.execute(held).scalar_one()
 
 
-def _claimable(since: float) -> ColumnElement[bool]:
-    return work.c.lease.is_(None) & (work.c.set_aside == false()) & (work.c.tried_at < since)
+def backlog(db: Connection) -> dict[tuple[str, str], tuple[int, float]]:
+    """By step (`extract` or `annotate`) and lane, how many videos wait, and for how long the oldest has."""
+    found: dict[tuple[str, str], tuple[int, float]] = {}
+    rows = select(work.c.step, work.c.priority, func.count(), Now() - func.min(work.c.queued_at))
+    for step, priority, count, age in db.execute(rows.where(~work.c.set_aside).group_by(work.c.step, work.c.priority)):
+        key = (ANNOTATE if step == ANNOTATE else "extract", lane(priority))
+        counted, oldest = found.get(key, (0, 0.0))
+        found[key] = (counted + count, max(oldest, age))
+    return found
+
+
+def pause_backfill(db: Connection, paused: bool) -> None:
+    db.execute(update(library).values(backfill_paused=paused))
+
+
+def _claimable(db: Connection, steps: Collection[str], since: float, live_only: bool) -> ColumnElement[bool]:
+    free = work.c.step.in_(steps) & work.c.lease.is_(None) & (work.c.set_aside == false()) & (work.c.tried_at < since)
+    if live_only or (ANNOTATE not in steps and library_state(db).backfill_paused):
+        return free & (work.c.priority <= int(Priority.LIVE))
+    return free

@@ -134,7 +134,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_videos_content", "videos", ["content"])
-    op.create_index("ix_videos_location", "videos", ["location"])
+    op.create_index("ix_videos_location", "videos", ["location"], postgresql_using="hash")
     op.create_index("ix_videos_revised", "videos", ["revised"])
     op.create_index("ix_videos_source", "videos", ["source", "key"])
     op.create_table(
@@ -194,7 +194,20 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("video", "step"),
     )
-    op.create_index("ix_work_next", "work", ["lease", "step", "set_aside", "priority", "tries", "queued_at", "video"])
+    op.create_index(
+        "ix_work_lease",
+        "work",
+        ["lease"],
+        sqlite_where=sa.text("lease IS NOT NULL"),
+        postgresql_where=sa.text("lease IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_work_next",
+        "work",
+        ["step", "priority", "tries", "queued_at", "video"],
+        sqlite_where=sa.text("lease IS NULL AND set_aside = 0"),
+        postgresql_where=sa.text("lease IS NULL AND set_aside = false"),
+    )
     op.execute(
         "INSERT INTO library (oldest_reader, held, backfill_paused, counter, cleansed_at) "
         "VALUES ('0.1.0', false, false, 0, 0)"

@@ -1,0 +1,41 @@
+"""One contract for both runners, and what the Celery runner does when nobody answers."""
+
+import pytest
+
+from vidann import Library
+from vidann.core.errors import LibraryError, Unavailable
+
+
+@pytest.fixture(params=["local", "celery"])
+def services(request, tmp_path):
+    settings = {"home": tmp_path / "library", "processes": 2}
+    if request.param == "celery":
+        settings = request.getfixturevalue("cluster_settings")
+        request.getfixturevalue("start_service")("work", processes=2)
+    with Library(**settings) as library:
+        yield library.services
+
+
+def test_a_runner_returns_results_passes_errors_on_and_survives_a_stop(services):
+    runner = services.runner
+    idle = {"since": services.catalog.now(), "sharers": 1}
+    futures = [runner.submit("extract", **idle) for _ in range(5)]
+    assert [future.result(120)["handled"] for future in futures] == [0] * 5
+    with pytest.raises(LibraryError, match="no snapshot nowhere"):
+        runner.submit("list_teachers", snapshot="nowhere").result(120)
+    with pytest.raises(RuntimeError, match="TypeError"):
+        runner.submit("list_teachers", misspelt=1).result(120)
+    runner.submit("extract", **idle)
+    runner.stop()
+    assert runner.submit("extract", **idle).result(120)["handled"] == 0
+    assert runner.check()
+    assert runner.slots("extract") == 2
+
+
+def test_with_no_worker_a_step_says_so_and_loses_nothing(cluster_settings, clips):
+    with Library(**cluster_settings, patience_seconds=1) as library:
+        library.ingest(clips.new)
+        with pytest.raises(Unavailable, match="No worker serves the queue extract"):
+            library.extract()
+        assert (library.status().waiting, library.status().failed) == (6, 0)
+        assert not {check.name: check.ok for check in library.doctor()}["workers"]
