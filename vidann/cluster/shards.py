@@ -1,11 +1,10 @@
 """Searching an index whose shards are on shard nodes."""
 
 import random
-import threading
 import time
 import weakref
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING
@@ -16,11 +15,11 @@ from vidann.cluster import mailboxes
 from vidann.cluster.broker import broker_errors, connect
 from vidann.cluster.mailboxes import POLL_SECONDS
 from vidann.cluster.placement import place
-from vidann.core.errors import LibraryError, Unavailable, error_from
+from vidann.cluster.reservations import Reservation
+from vidann.core.errors import Unavailable, error_from
 from vidann.settings import Settings
 from vidann.storage import nodes, snapshots
 from vidann.storage.catalog import Catalog
-from vidann.storage.leases import RENEWALS_PER_LEASE
 from vidann.storage.nodes import Holdings
 from vidann.storage.objects import ObjectStore
 from vidann.storage.snapshots import Snapshot
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
 
 SHARDS_NAMED = 10
 """In an error, which should stay readable when hundreds are missing."""
-START_A_NODE = "Start one with `python -m workers node NAME`."
+NO_NODES = "No shard node is running. Start one with `python -m workers node NAME`."
 
 
 class NodeSearchers:
@@ -48,17 +47,23 @@ class NodeSearchers:
         from vidann.index import ShardedSearcher
         from vidann.storage.indexes import open_root
 
-        searcher = ShardedSearcher(open_root(self._objects, snapshot), lambda requests: self._ask(snapshot, requests))
-        weakref.finalize(searcher, self._want(snapshot).set)
+        def ask(requests: "Mapping[int, Arrays]") -> "Mapping[int, Arrays]":
+            reservation.use()
+            return self._ask(snapshot, requests)
+
+        searcher = ShardedSearcher(open_root(self._objects, snapshot), ask)
+        reservation = Reservation(self._settings, self._catalog, snapshot.id)
+        weakref.finalize(searcher, reservation.release)
         return searcher
 
     def preload(self, snapshot: Snapshot) -> None:
-        finished = self._want(snapshot)
+        reservation = Reservation(self._settings, self._catalog, snapshot.id)
         try:
             missing, patience = set(range(snapshot.shards)), _Patience(self._settings, snapshot)
             fewest = len(missing)
             while True:
                 with patience.outages():
+                    reservation.use()
                     missing = {shard for shard, found in self._routes(snapshot).items() if not found}
                 if not missing:
                     return
@@ -67,12 +72,12 @@ class NodeSearchers:
                 patience.check(missing, self._living)
                 time.sleep(POLL_SECONDS)
         finally:
-            finished.set()
+            reservation.release()
 
     def check(self) -> str:
         live, living = self._reachable()
         if not living:
-            raise Unavailable(f"No shard node is running. {START_A_NODE}")
+            raise Unavailable(NO_NODES)
         if not live:
             return f"Nodes: {', '.join(living)}. There is no snapshot to hold yet."
         held = nodes.holders(living, live)
@@ -98,21 +103,6 @@ class NodeSearchers:
             live, living = snapshots.live(db), nodes.living_nodes(db)
         with broker_errors(self._settings):
             return live, {name: living[name] for name in mailboxes.mailboxes_of(self._redis, living)}
-
-    def _want(self, snapshot: Snapshot) -> threading.Event:
-        """Have the nodes hold the snapshot until the event is set, and for up to a lease longer."""
-        seconds, finished = self._settings.lease_seconds, threading.Event()
-        with self._catalog.claim() as db:
-            if not nodes.want(db, snapshot.id, seconds):
-                raise LibraryError(f"Snapshot {snapshot.id} has been discarded. Run the step again.")
-
-        def renew() -> None:
-            while not finished.wait(seconds / RENEWALS_PER_LEASE):
-                with suppress(Unavailable), self._catalog.claim() as db:
-                    nodes.want(db, snapshot.id, seconds)
-
-        threading.Thread(target=renew, daemon=True).start()
-        return finished
 
     def _routes(self, snapshot: Snapshot) -> dict[int, list[str]]:
         """For each shard, the mailboxes of the nodes that hold it and have a pulse."""
@@ -190,5 +180,5 @@ def _named(shards: Collection[int], snapshot: Snapshot) -> str:
 
 def _next_step(living: Collection[str]) -> str:
     if not living:
-        return f"No shard node is running. {START_A_NODE}"
+        return NO_NODES
     return f"The logs of the shard nodes ({', '.join(living)}) say whether they are still loading, or why they cannot."
