@@ -7,7 +7,7 @@ from vidann.pipeline.services import Progress, Runner, Searchers, Services, no_p
 from vidann.processes.runner import LocalRunner
 from vidann.settings import Settings
 from vidann.sources import Files
-from vidann.sources.buckets import bucket_files
+from vidann.sources.buckets import Buckets
 from vidann.storage.catalog import Catalog, postgres_catalog, sqlite_catalog
 from vidann.storage.objects import AREAS, FolderStore, ObjectStore
 from vidann.storage.s3_store import S3Store
@@ -30,7 +30,7 @@ def open_services(settings: Settings, progress: Progress = no_progress) -> Servi
     except ModuleNotFoundError as error:
         raise UsageError(f"These settings need {error.name}. Install vidann with its `cluster` extra.") from error
     catalog.upgrade()
-    return Services(settings, catalog, objects, runner, searchers, _files(settings), progress)
+    return Services(settings, catalog, objects, runner, searchers, Files({"s3": source_buckets(settings)}), progress)
 
 
 def _catalog(settings: Settings) -> Catalog:
@@ -49,9 +49,9 @@ def _objects(settings: Settings) -> ObjectStore:
     return FolderStore(settings.home / "objects")
 
 
-def _files(settings: Settings) -> Files:
+def source_buckets(settings: Settings) -> Buckets:
     own = [f"{settings.object_store.rstrip('/')}/{area}/" for area in AREAS] if settings.object_store else []
-    return bucket_files(settings.sources_access(), own)
+    return Buckets(settings.sources_access(), own)
 
 
 def _runner(settings: Settings) -> Runner:

@@ -1,4 +1,7 @@
+import os
 import time
+from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import numpy as np
 import pytest
@@ -7,8 +10,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
+from tests.buckets import access_to, requests_made
+from vidann.core.errors import Outage, Unavailable
 from vidann.storage import codec
-from vidann.storage.objects import MissingObject
+from vidann.storage.objects import FolderStore, MissingObject
+from vidann.storage.s3_store import S3Store
+
+
+def store_in(bucket, cache, suffix="", **access):
+    return S3Store(f"s3://{bucket.name}{suffix}/my library", access_to(bucket, **access), cache)
+
+
+@pytest.fixture(params=["folder", "minio", "seaweed"])
+def store(request, tmp_path):
+    if request.param == "folder":
+        return FolderStore(tmp_path / "objects")
+    server = request.getfixturevalue(request.param)
+    server.start()
+    return store_in(server.bucket(f"test-{uuid4().hex}"), tmp_path / "cache")
 
 
 def test_an_object_comes_back_whole_in_ranges_and_as_a_file(store):
@@ -33,6 +52,57 @@ def test_listing_keeps_to_its_prefix_and_deleting_twice_is_harmless(store):
 def test_a_missing_object_is_named(store, read):
     with pytest.raises(MissingObject, match="packs/none"):
         getattr(store, read)("packs/none")
+
+
+def test_ranges_are_cut_as_slices_are(store):
+    for key, data in (("packs/empty", b""), ("packs/some", b"01234")):
+        store.prepare()
+        store.put(key, data)
+        assert store.path(key).read_bytes() == data
+        for start, end in ((0, None), (0, 0), (2, 2), (3, 99), (5, None), (9, 12)):
+            assert store.get(key, start, end) == data[start:end]
+
+
+def test_a_deleted_or_rewritten_object_is_not_served_from_an_old_copy(store):
+    for data in (b"old", b"new"):
+        store.put("packs/a", data)
+        assert (path := store.path("packs/a")).read_bytes() == data
+    store.delete(["packs/a"])
+    assert not path.exists()
+    with pytest.raises(MissingObject):
+        store.path("packs/a")
+
+
+def test_the_cache_is_shared_heals_and_lets_idle_copies_go(bucket, tmp_path, monkeypatch):
+    monkeypatch.setattr("vidann.storage.s3_store.DOWNLOAD_BYTES", 4)
+    store, data = store_in(bucket, tmp_path), b"0123456789"
+    for key in ("packs/a", "packs/b"):
+        store.put(key, data)
+    with ThreadPoolExecutor(4) as threads:
+        (path,) = set(threads.map(store.path, ["packs/a"] * 8))
+    with requests_made() as made:
+        assert store_in(bucket, tmp_path).path("packs/a") == path
+    assert len(made) == 1
+    path.write_bytes(b"0123456780")
+    assert store.path("packs/a").read_bytes() == data
+    os.utime(path, (0, 0))
+    assert [store.path("packs/b")] == list(tmp_path.iterdir())
+
+
+def test_a_missing_bucket_or_a_wrong_key_is_no_missing_object(any_bucket, tmp_path):
+    absent, refused = store_in(any_bucket, tmp_path, "-new"), store_in(any_bucket, tmp_path, secret_key="hunter2")
+    for read in ("get", "path"):
+        with pytest.raises(Unavailable, match="bucket that does not exist"):
+            getattr(absent, read)("packs/a")
+        with pytest.raises(Outage, match="SignatureDoesNotMatch") as caught:
+            getattr(refused, read)("packs/a")
+        assert "hunter2" not in str(caught.value)
+    absent.prepare()
+    with requests_made() as made:
+        absent.prepare()
+    assert made == ["ListObjectsV2"]
+    absent.create_bucket()
+    absent.put("packs/a", b"x")
 
 
 ARRAYS = npst.arrays(

@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from itertools import islice
 
 from sqlalchemy import Connection
 
 from vidann.core.uploads import Upload
 from vidann.storage import videos
 from vidann.storage.videos import Identity
+
+MOST_COPIES = 25
+"""How many videos with the same bytes are looked for at their old places. In a bucket, each costs a request."""
 
 
 class Known:
@@ -19,7 +23,7 @@ class Known:
         self._by_location: defaultdict[str, list[int]] = defaultdict(list)
         self._by_content: defaultdict[str, list[int]] = defaultdict(list)
         self._learn(videos.identities(db, "id", [upload.id for upload in uploads]))
-        elsewhere = [upload.file.location for upload in uploads if upload.file and self._in_place(upload) is None]
+        elsewhere = [upload.file.location for upload in uploads if upload.file and self.in_place(upload) is None]
         self._learn(videos.identities(db, "location", elsewhere))
         self._learn(videos.identities(db, "content", contents))
 
@@ -38,7 +42,7 @@ class Known:
 
     def by_name(self, upload: Upload) -> int | None:
         """The video with this id or this file, which takes no reading to tell."""
-        key = self._in_place(upload)
+        key = self.in_place(upload)
         if key is None and upload.file and not (upload.named and upload.id in self._by_id):
             key = self._first(self._by_location[upload.file.location], upload, lambda _: True)
         return self._by_id.get(upload.id) if key is None else key
@@ -54,7 +58,7 @@ class Known:
             return key
         return next(iter(self._by_content[content]), None)
 
-    def _in_place(self, upload: Upload) -> int | None:
+    def in_place(self, upload: Upload) -> int | None:
         key = self._by_id.get(upload.id)
         if key is None or not upload.file:
             return key
@@ -63,7 +67,8 @@ class Known:
 
     def _first(self, keys: list[int], upload: Upload, fits: Callable[[Identity], bool]) -> int | None:
         # Two ids that were both given on purpose are two videos, even over one file.
-        return next((k for k in keys if not (upload.named and self.videos[k].named) and fits(self.videos[k])), None)
+        possible = (key for key in keys if not (upload.named and self.videos[key].named))
+        return next((key for key in islice(possible, MOST_COPIES) if fits(self.videos[key])), None)
 
     def _learn(self, found: dict[int, Identity]) -> None:
         for key, identity in found.items():

@@ -1,16 +1,18 @@
 """Ingest: a catalog row for each upload that is new or has changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import islice
 
 from sqlalchemy import Connection
 
-from vidann.core.errors import InputError, Unavailable
+from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import File, Upload
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.identity import Known
 from vidann.pipeline.listing import hash_files, pages_of, uploads_in
+from vidann.pipeline.remembering import Outcome, StoredMemory
 from vidann.pipeline.services import Services
 from vidann.pipeline.statements import has_news, restate, speaker
 from vidann.sources import SourceOptions, SourceReport, locations, source_address
@@ -55,40 +57,71 @@ def ingest(
     dry_run: bool = False,
     backfill: bool = False,
 ) -> Ingested:
-    if not dry_run:
-        settle_encoder(services)
-    run = _Run(services, dry_run, backfill)
+    intake = Intake(services, Ingested(), dry_run=dry_run, backfill=backfill)
     for source in sources:
-        room = None if limit is None else limit - run.listed
-        narrowed = limit is not None or bool(options.include or options.exclude)
-        run.take(source, islice(uploads_in(services, source, options, run.report.reading), room), narrowed)
-    return run.report
+        intake.read(source, options, None if limit is None else limit - intake.listed)
+    return intake.report
 
 
-class _Run:
-    def __init__(self, services: Services, dry_run: bool, backfill: bool) -> None:
-        self.report = Ingested()
+Witness = Callable[[Upload, Outcome], None]
+
+
+class Intake:
+    def __init__(self, services: Services, report: Ingested, *, dry_run: bool = False, backfill: bool = False) -> None:
+        if not dry_run:
+            settle_encoder(services)
+        self.report = report
         self.listed = 0
         self._services = services
         self._dry_run = dry_run
+        self._backfill = backfill
+        self._news = 0
         self._described: set[int] = set()
         self._rivals: list[Upload] = []
-        self._priority = Priority.BACKFILL if backfill else Priority.LIVE
+        self._outcomes: list[tuple[Upload, Outcome]] = []
+        self._is_absent = cache(self._stat_is_none)
 
-    def take(self, source: str, uploads: Iterator[Upload], narrowed: bool) -> None:
+    def read(self, source: str, options: SourceOptions, limit: int | None = None) -> None:
+        address, self._news = source_address(source), 0
+        narrowed = limit is not None or bool(options.include or options.exclude)
+        if not locations.scheme(address) or limit is not None or self._dry_run:
+            uploads = uploads_in(self._services, source, options, self.report.reading)
+            self.take(address, islice(uploads, limit), narrowed=narrowed)
+            return
+        memory = StoredMemory(self._services.catalog, address, self._count_recalled)
+        uploads = uploads_in(self._services, source, options, self.report.reading, memory)
+        self.take(address, uploads, narrowed=narrowed, witness=memory.witness)
+        memory.save()
+        if not narrowed and address not in self.report.reading.unreachable:
+            memory.forget_unused()
+
+    def take(
+        self, address: str, uploads: Iterator[Upload], *, narrowed: bool = True, witness: Witness = lambda *_: None
+    ) -> None:
+        """`witness` is told the outcome of each upload whose file could be read, once that is committed."""
+
+        def take_page(page: list[Upload], whole: bool | None) -> None:
+            self._outcomes.clear()
+            self._take_page(page, whole)
+            for upload, outcome in self._outcomes:
+                witness(upload, outcome)
+
         self._described.clear()
         for page in pages_of(uploads):
-            self._take_page(page, whole=None)
+            take_page(page, whole=None)
             self.listed += len(page)
             self._services.progress("Reading sources", self.listed, None)
-        address = source_address(source)
         whole = not narrowed and address not in self.report.reading.incomplete
         rivals, self._rivals = self._rivals, []
         for page in pages_of(iter(rivals)):
-            self._take_page(page, whole=whole)
+            take_page(page, whole)
         self._hide_unusable(address)
         if whole:
             self._note_vanished(address)
+
+    @property
+    def _priority(self) -> Priority:
+        return Priority.BACKFILL if self._backfill or self._news > FLOOD else Priority.LIVE
 
     def _take_page(self, page: list[Upload], whole: bool | None) -> None:
         """`whole` is whether the whole source was read, or None while that is not yet known."""
@@ -102,10 +135,20 @@ class _Run:
         unread = {upload.file: None for upload in changed if upload.file and upload.file not in contents}
         contents |= hash_files(self._services, list(unread), self.report.reading)
         readable = [upload for upload in changed if not upload.file or upload.file in contents]
+        self._look_for_old_files(readable, contents)
         with catalog.write() as db:
             self._store(db, readable, contents, whole)
             if self._dry_run:
                 db.rollback()
+
+    def _look_for_old_files(self, uploads: list[Upload], contents: dict[File, str]) -> None:
+        """Ahead of the transaction, so that other writers do not wait on a bucket."""
+        self._is_absent.cache_clear()
+        with self._services.catalog.read() as db:
+            known = Known(db, uploads, [contents[upload.file] for upload in uploads if upload.file])
+        for upload in uploads:
+            if upload.file and not known.in_place(upload):
+                known.moved(upload, contents[upload.file], self._is_gone)
 
     def _pass_unchanged(self, upload: Upload, known: Known) -> bool:
         key = known.by_name(upload)
@@ -123,6 +166,11 @@ class _Run:
         known = Known(db, uploads, hashes)
         removed = {row.content or row.id: row.id for row in videos.removed(db, [u.id for u in uploads], hashes)}
         removed_ids = set(removed.values())
+        for upload in uploads:
+            # What was removed, or contests another file's id, comes back at every listing and is no news.
+            fresh = known.by_name(upload) is None or known.in_place(upload)
+            kept_out = upload.id in removed_ids or (upload.file and contents[upload.file] in removed)
+            self._news += bool(fresh and not kept_out)
         new = []
         for upload in uploads:
             content = contents[upload.file] if upload.file else None
@@ -132,8 +180,8 @@ class _Run:
             # Another file may take a removed video's id, but the same file may not come back under another.
             was = removed.get(content) or removed.get(upload.id) if content else upload.id in removed_ids and upload.id
             if was and (key is None or content not in (None, known.videos[key].content)):
-                self.report.removed += 1
-                _note(self.report.removed_examples, was)
+                self._count_removed(was)
+                self._outcomes.append((upload, Outcome(removed=was)))
                 self._keep_privacy(upload)
             elif key is None:
                 new.append(
@@ -144,6 +192,7 @@ class _Run:
                     self._update(db, known, key, upload, content, whole)
                 except InputError as clash:
                     self.report.reading.problem(f"{upload.origin}: {clash}")
+                    self._outcomes.append((upload, Outcome(refusal=str(clash))))
                     self._keep_privacy(upload)
         keys = videos.add(db, [row for _, row in new], self._priority)
         for key, (upload, _) in zip(keys, new, strict=True):
@@ -202,22 +251,40 @@ class _Run:
 
     def _is_deleted(self, file: File) -> bool:
         """Gone from a folder that is still there, and so not merely unmounted."""
-        files = self._services.files
         try:
-            return files.stat(file.location) is None and files.is_folder(locations.split(file.location)[0])
+            return self._is_absent(file.location) and self._services.files.is_folder(locations.split(file.location)[0])
         except (InputError, Unavailable):
             return False
 
     def _count_as(self, key: int | None, upload: Upload, outcome: str) -> None:
         setattr(self.report, outcome, getattr(self.report, outcome) + 1)
+        self._outcomes.append((upload, Outcome(key)))
         if key is not None:
             self.report.keys[key] = None
             if upload.metadata:
                 self._described.add(key)
 
+    def _count_recalled(self, outcome: Outcome) -> None:
+        self.listed += 1
+        if outcome.key is None:
+            self._count_removed(outcome.removed)
+        else:
+            self.report.unchanged += 1
+            self.report.keys[outcome.key] = None
+            self._described.add(outcome.key)
+
+    def _count_removed(self, video_id: str) -> None:
+        self.report.removed += 1
+        _note(self.report.removed_examples, video_id)
+
     def _is_gone(self, video: Identity) -> bool:
+        return video.file is not None and self._is_absent(video.file.location)
+
+    def _stat_is_none(self, location: str) -> bool:
         try:
-            return video.file is not None and self._services.files.stat(video.file.location) is None
+            return self._services.files.stat(location) is None
+        except Outage:  # A guess would make a second video of one that has moved.
+            raise
         except (InputError, Unavailable):
             return False
 

@@ -1,20 +1,27 @@
 """Reading the uploads that a user's sources hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from vidann.core.errors import InputError, Unavailable
+from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import File, Upload
 from vidann.pipeline.services import Services
 from vidann.sources import SourceOptions, SourceReport, content_hash, locations, read_source, source_address
 from vidann.sources.files import unavailable
+from vidann.sources.memory import Memory
 from vidann.storage.catalog import PAGE
 
 HASHING_THREADS = 8
 """Hashing waits on disks and networks more than on the processor."""
 
 
-def uploads_in(services: Services, source: str, options: SourceOptions, report: SourceReport) -> Iterator[Upload]:
+def uploads_in(
+    services: Services, source: str, options: SourceOptions, report: SourceReport, memory: Memory | None = None
+) -> Iterator[Upload]:
+    return read_source(source, options, report, services.files, video_probe(services), memory)
+
+
+def video_probe(services: Services) -> Callable[[str], bool]:
     home = source_address(str(services.settings.home))
 
     def holds_video(location: str) -> bool:
@@ -23,7 +30,7 @@ def uploads_in(services: Services, source: str, options: SourceOptions, report: 
         with services.decoders.borrow() as decoder:
             return decoder.holds_video(location)
 
-    return read_source(source, options, report, services.files, holds_video)
+    return holds_video
 
 
 def pages_of(uploads: Iterator[Upload], size: int = PAGE) -> Iterator[list[Upload]]:
@@ -47,6 +54,8 @@ def hash_files(services: Services, files: Sequence[File], report: SourceReport) 
                 return content_hash(stream, file.size)
         except OSError as error:
             return unavailable(file.location, error)
+        except Outage:
+            raise
         except (InputError, Unavailable) as error:
             return error
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from hashlib import blake2b
 
 from vidann.core.uploads import METADATA_FIELDS, Metadata, Upload
-from vidann.sources.manifests import manifest_format
+from vidann.sources.manifests import TABLE, manifest_format
 from vidann.storage.videos import Identity
 
 _BLANK = Metadata()
@@ -14,7 +14,7 @@ _BLANK = Metadata()
 @lru_cache(maxsize=16)
 def speaker(source: str) -> str:
     """A short name for who speaks: a manifest, or the sidecars, by whichever folder or file they were reached."""
-    return _digest(source, 4) if manifest_format(source) else "sidecar"
+    return _digest(source, 4) if source == TABLE or manifest_format(source) else "sidecar"
 
 
 def has_news(upload: Upload, video: Identity) -> bool:

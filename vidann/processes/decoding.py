@@ -44,9 +44,9 @@ class _WatchedFile(io.RawIOBase):
 
 @cache
 def _files(access: Access) -> Files:
-    from vidann.sources.buckets import bucket_files
+    from vidann.sources.buckets import Buckets
 
-    return bucket_files(access)
+    return Files({"s3": Buckets(access)})
 
 
 def _step() -> None:

@@ -9,9 +9,14 @@ from typing import BinaryIO
 from vidann.core.errors import InputError
 from vidann.core.uploads import File
 from vidann.sources import locations
-from vidann.sources.files import Entry, Files, Tree
+from vidann.sources.files import Entry, Tree
+from vidann.sources.kinds import Kind, kind_of
+from vidann.sources.manifests import manifest_format
 from vidann.sources.ranges import RangeReader
-from vidann.storage.s3 import S3, Access, Listed, Part, Refused, split_address
+from vidann.storage.s3 import S3, Access, Page, Part, Refused, split_address
+
+GLANCE = 1000
+"""The most names that S3 lists in one answer."""
 
 
 class Buckets:
@@ -28,10 +33,11 @@ class Buckets:
         return found and File(location, found.size, found.etag)
 
     def is_folder(self, location: str) -> bool:
-        """A prefix is there as long as its bucket is, unless it is an object's whole key."""
-        if not split_address(_checked(location))[1]:
+        """A prefix that holds nothing yet counts too, unless it is named as a video or a manifest is."""
+        key = split_address(location)[1]
+        if self._holds_any(location) or not key:
             return True
-        return self.stat(location) is None and ("." not in locations.split(location)[1] or self._holds_any(location))
+        return not (manifest_format(key) or kind_of(key.rpartition("/")[2]) is Kind.VIDEO or self.stat(location))
 
     def tree(self, folder: str) -> Tree:
         """Listed whole and at once, which takes a request for each thousand objects however they are arranged."""
@@ -40,12 +46,20 @@ class Buckets:
             add_to_tree(folders, folder, entry)
         return lambda location: folders.pop(location, ())
 
+    def glance(self, folder: str) -> tuple[list[Entry], bool]:
+        """As many of a folder's own objects as one request gives, and whether those are all."""
+        page = next(self._s3.pages(f"{folder}/", deep=False, size=GLANCE))
+        return list(self._entries(folder, page)), page.is_last
+
     def starting(self, prefix: str) -> Iterator[Entry]:
         return self._list(prefix, deep=False)
 
     def metadata(self, location: str) -> Mapping[str, str]:
         found = self._peek(location)
         return {name: _header_text(value) for name, value in found.metadata.items()} if found else {}
+
+    def hides(self, location: str) -> bool:
+        return location.startswith(self._hidden)
 
     def _peek(self, location: str) -> Part | None:
         # The answer to HEAD has no body, so it cannot tell a missing object from a missing bucket.
@@ -57,18 +71,19 @@ class Buckets:
             raise
 
     def _holds_any(self, folder: str) -> bool:
-        return any(self._s3.list(f"{folder}/", page=1))
+        return bool(next(self._s3.pages(f"{_checked(folder)}/", size=1)).objects)
 
     def _list(self, prefix: str, deep: bool) -> Iterator[Entry]:
-        bucket = split_address(_checked(prefix))[0]
-        for item in self._s3.list(prefix, deep=deep):
+        for page in self._s3.pages(_checked(prefix), deep=deep):
+            yield from self._entries(prefix, page)
+
+    def _entries(self, prefix: str, page: Page) -> Iterator[Entry]:
+        bucket = split_address(prefix)[0]
+        for item in page.objects:
             location = f"s3://{bucket}/{item.key}"
-            if not location.endswith("/") and not location.startswith(self._hidden):
-                yield _entry(location, item)
-
-
-def bucket_files(access: Access, hidden: Iterable[str] = ()) -> Files:
-    return Files({"s3": Buckets(access, hidden)})
+            if not location.endswith("/") and not self.hides(location):
+                file = File(location, item.size, item.etag)
+                yield Entry(locations.split(location)[1], location, file=file, written_at=item.written_at, age=item.age)
 
 
 def add_to_tree(folders: defaultdict[str, list[Entry]], root: str, entry: Entry) -> None:
@@ -80,11 +95,6 @@ def add_to_tree(folders: defaultdict[str, list[Entry]], root: str, entry: Entry)
         if known:
             return
         entry = Entry(locations.split(folder)[1], folder, is_folder=True)
-
-
-def _entry(location: str, item: Listed) -> Entry:
-    file = File(location, item.size, item.etag)
-    return Entry(locations.split(location)[1], location, file=file, written_at=item.written_at, age=item.age)
 
 
 def _checked(location: str) -> str:

@@ -70,6 +70,9 @@ class Files:
     def tree(self, folder: str) -> Tree:
         return self._system(folder).tree(folder)
 
+    def reachable(self, location: str) -> bool:
+        return self.is_folder(location) or self.stat(location) is not None
+
     def metadata(self, location: str) -> Mapping[str, str]:
         return self._system(location).metadata(location)
 

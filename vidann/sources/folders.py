@@ -1,21 +1,25 @@
 """Uploads from a folder and all that lies below it."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from vidann.core.errors import InputError, Unavailable, VidannError
+from vidann.core.errors import InputError, Outage, Unavailable, VidannError
 from vidann.core.uploads import File, Upload
 from vidann.sources import locations
 from vidann.sources.families import Video, settle
-from vidann.sources.files import Entry, Files
+from vidann.sources.files import Entry, Files, Tree
 from vidann.sources.kinds import Kind, is_hidden_folder, kind_of
+from vidann.sources.memory import Memory, mark_of
 from vidann.sources.options import SourceOptions
 from vidann.sources.renditions import upload_name
 from vidann.sources.report import SourceReport
-from vidann.sources.segments import Segments
-from vidann.sources.sidecars import SidecarFinder, hold_back, read_sidecars
+from vidann.sources.segments import Segments, playlist_shapes
+from vidann.sources.sidecars import SidecarFinder, hold_back, is_sidecar, read_sidecars
 from vidann.sources.text_files import open_text, read_lines
 from vidann.sources.values import checked_id
+
+if TYPE_CHECKING:
+    from vidann.sources.announced import Announced
 
 
 class _Folder(NamedTuple):
@@ -26,6 +30,12 @@ class _Folder(NamedTuple):
     """The path from the source, ending in a slash unless it is empty."""
 
 
+class _Member(NamedTuple):
+    entry: Entry
+    path: str
+    sidecars: list[Entry]
+
+
 class FolderReader:
     def __init__(
         self,
@@ -34,15 +44,22 @@ class FolderReader:
         report: SourceReport,
         files: Files,
         holds_video: Callable[[str], bool],
+        memory: Memory | None = None,
     ) -> None:
         self._source, self._options, self._report, self._files = source, options, report, files
         self._holds_video = holds_video
+        self._memory = memory or Memory()
         self._segments = Segments()
 
     def uploads(self) -> Iterator[Upload]:
-        """A folder's own videos by name, then its subfolders by name. Memory holds one folder's listing."""
+        """A folder's own videos by name, then its subfolders by name."""
+        return self._walk(self._files.tree(self._source), lambda *_: True)
+
+    def announced(self, part: "Announced") -> Iterator[Upload]:
+        return self._walk(part.entries, part.wants)
+
+    def _walk(self, tree: Tree, wanted: Callable[[str, str], bool]) -> Iterator[Upload]:
         waiting, seen = [_Folder(self._source, self._source, "")], set()
-        tree = self._files.tree(self._source)
         while waiting:
             folder = waiting.pop()
             if folder.real in seen:
@@ -52,9 +69,13 @@ class FolderReader:
             try:
                 entries = sorted(tree(folder.location), key=lambda entry: entry.name)
             except (InputError, Unavailable) as error:
+                if not folder.prefix:
+                    raise
                 self._problem(error)
                 continue
-            yield from self._videos(folder, [entry for entry in entries if not entry.is_folder])
+            if not (entries or folder.prefix):
+                self._report.note(f"{locations.shown(self._source)} holds nothing. Check the name.")
+            yield from self._videos(folder, [entry for entry in entries if not entry.is_folder], wanted)
             waiting += reversed(list(self._subfolders(folder, entries)))
 
     def _subfolders(self, folder: _Folder, entries: list[Entry]) -> Iterator[_Folder]:
@@ -75,13 +96,13 @@ class FolderReader:
                 real = entry.target or (locations.join(folder.real, entry.name) if linked else entry.location)
                 yield _Folder(entry.location, real, f"{path}/")
 
-    def _videos(self, folder: _Folder, entries: list[Entry]) -> Iterator[Upload]:
+    def _videos(self, folder: _Folder, entries: list[Entry], wanted: Callable[[str, str], bool]) -> Iterator[Upload]:
         kinds = [kind_of(entry.name) for entry in entries]
         beside_stream = Kind.SEGMENT in kinds
         if beside_stream:
             self._read_playlists(folder, entries)
         families: dict[str, list[Entry]] = {}
-        sidecars: dict[str, str] = {}
+        sidecars: dict[str, Entry] = {}
         for entry, kind in zip(entries, kinds, strict=True):
             name = locations.as_id(entry.name)
             if kind in {Kind.VIDEO, Kind.UNKNOWN}:
@@ -89,13 +110,15 @@ class FolderReader:
                     self._report.passed_over[Kind.SEGMENT] += 1
                 else:
                     families.setdefault(upload_name(name), []).append(entry)
-            elif kind is Kind.OTHER and name.lower().endswith(".json"):
-                sidecars[name] = entry.location
+            elif kind is Kind.OTHER and is_sidecar(name):
+                sidecars[name] = entry
             else:
                 self._pass_over(entry, kind, folder)
         find = SidecarFinder(sidecars, families)
         for name, family in families.items():
-            yield from self._family(folder, name, family, find)
+            if wanted(folder.location, name):
+                found = [_Member(e, folder.prefix + locations.as_id(e.name), find(e.name)) for e in family]
+                yield from self._family(folder, name, found)
         if unused := len(sidecars) - len(find.used):
             self._report.passed_over[Kind.OTHER] += unused
 
@@ -107,26 +130,49 @@ class FolderReader:
     def _read_playlists(self, folder: _Folder, entries: list[Entry]) -> None:
         for entry in entries:
             if entry.name.lower().endswith(".m3u8") and not entry.name.startswith("."):
+                mark = mark_of([entry], "playlist")
                 try:
-                    with open_text(entry.location, self._files, SourceOptions()) as text:
-                        self._segments.read_playlist(folder.prefix, map(locations.as_id, read_lines(text)))
+                    if (shapes := self._memory.recall(mark)) is None:
+                        with open_text(entry.location, self._files, SourceOptions()) as text:
+                            shapes = playlist_shapes(folder.prefix, map(locations.as_id, read_lines(text)))
+                        self._memory.keep(mark, shapes)
+                    self._segments.add(shapes)
                 except InputError as error:
                     self._report.problem(f"{locations.shown(entry.location)}: {error}")
                 except Unavailable as error:
                     self._problem(error)
 
-    def _family(self, folder: _Folder, name: str, entries: list[Entry], find: SidecarFinder) -> Iterator[Upload]:
+    def _family(self, folder: _Folder, name: str, found: list[_Member]) -> Iterator[Upload]:
         """The files that share a name, which are taken for renditions of one upload."""
-        found = [(entry, folder.prefix + locations.as_id(entry.name), find(entry.name)) for entry in entries]
         selected = {path for _, path, _ in found if self._options.selects(path)}
         self._report.filtered += sum(path not in selected for _, path, _ in found)
         if not selected:
             return
+        report = self._report
+        ages = [entry.age for entry, _, _ in found if entry.age is not None]
+        if ages and min(ages) < self._options.sidecar_seconds and not any(member.sidecars for member in found):
+            report.waiting += 1
+            report.held_back.update(entry.location for entry, _, _ in found)
+            return
+        context = (self._options.reading, sorted(selected))
+        mark = mark_of((each for entry, _, sidecars in found for each in (entry, *sidecars)), context)
+        if (passed := self._memory.recall(mark)) is not None:
+            report.passed_over.update(passed)
+            return
+        problems, before = report.problem_count, report.passed_over.copy()
+        uploads = list(self._read_family(folder, name, found, selected))
+        if report.problem_count == problems:
+            self._memory.keep(mark, report.passed_over - before, uploads)
+        yield from uploads
+
+    def _read_family(self, folder: _Folder, name: str, found: list[_Member], selected: set[str]) -> Iterator[Upload]:
         # Renditions that are not selected are read too, so that a filter changes nobody's group or privacy.
         present = [(file, path, sidecars) for entry, path, sidecars in found if (file := self._file(entry))]
         try:
             videos = [
-                Video(path, file, read_sidecars(file.location, sidecars, self._options, self._files))
+                Video(
+                    path, file, read_sidecars(file.location, [s.location for s in sidecars], self._options, self._files)
+                )
                 for file, path, sidecars in present
             ]
         except (InputError, Unavailable) as error:
@@ -163,6 +209,8 @@ class FolderReader:
         return file
 
     def _problem(self, error: VidannError) -> None:
+        if isinstance(error, Outage):
+            raise error
         self._report.problem(str(error))
         if isinstance(error, Unavailable):
             self._report.incomplete.add(self._source)

@@ -9,8 +9,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
+from pathlib import Path
 
-from vidann.core.errors import InputError, Unavailable
+from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import File, Upload
 from vidann.sources import locations
 from vidann.sources.columns import Columns, find_columns
@@ -23,10 +24,13 @@ from vidann.sources.rows import Row
 from vidann.sources.table_rows import table_rows
 from vidann.sources.tags import choose_separator
 from vidann.sources.text_files import open_text
-from vidann.sources.values import checked_id
+from vidann.sources.values import checked_id, quoted
 
 # Rows that are read ahead to choose the tag separator.
 SAMPLE_ROWS = 1_000
+
+TABLE = "the uploads table"
+"""Stands where another source's address does."""
 
 _MANIFEST = re.compile(r"\.(jsonl|ndjson|json|csv|tsv)(\.gz)?\Z", re.IGNORECASE)
 _WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
@@ -38,7 +42,13 @@ def manifest_format(name: str) -> str:
     return found[1].lower() if found else ""
 
 
+class MissingFile(InputError):
+    """A row names a file that is not there, or not yet."""
+
+
 class ManifestReader:
+    _if_missing = "Correct the path, or give --root if paths start somewhere else."
+
     def __init__(self, source: str, options: SourceOptions, report: SourceReport, files: Files) -> None:
         self._source, self._options, self._report, self._files = source, options, report, files
         self._name = locations.shown(source)
@@ -57,10 +67,12 @@ class ManifestReader:
             for row in self._rows(self._note):
                 origin = f"{self._name}, line {row.line}"
                 try:
-                    if upload := self._upload(row, origin):
+                    if upload := self.upload(row, origin):
                         yield upload
                 except InputError as error:
                     self._report.problem(f"{origin}: {error}")
+                except Outage:
+                    raise
                 except Unavailable as error:
                     self._stop(f"{origin}: {error}")
         except InputError as error:
@@ -121,7 +133,7 @@ class ManifestReader:
             used.setdefault(field, locations.printable(", ".join(header.strip() for header in found)))
         return columns
 
-    def _upload(self, row: Row, origin: str) -> Upload | None:
+    def upload(self, row: Row, origin: str) -> Upload | None:
         if row.fault:
             raise InputError(row.fault)
         columns = self._columns(tuple(row.record))
@@ -158,7 +170,21 @@ class ManifestReader:
         if _WINDOWS_DRIVE.match(path) and os.name != "nt":
             raise InputError(f"{path} is on a Windows drive. Make the paths relative, and give --root.")
         missing = locations.shown(locations.join(self._root, next(_spellings(path))))
-        raise InputError(f"{missing} does not exist. Correct the path, or give --root if paths start somewhere else.")
+        raise MissingFile(f"{missing} does not exist. {self._if_missing}")
+
+
+class TableReader(ManifestReader):
+    """The rows of the `uploads` table, which lies in no folder that a path could start from."""
+
+    _if_missing = "The row is tried again until it does."
+
+    def __init__(self, report: SourceReport, files: Files) -> None:
+        super().__init__(TABLE, SourceOptions(), report, files)
+
+    def _find(self, path: str) -> File:
+        if not (locations.scheme(path) or Path(path).is_absolute()):
+            raise InputError(f"the path {quoted(path)} is relative. Write s3://BUCKET/KEY, or an absolute path.")
+        return super()._find(path)
 
 
 def _spellings(path: str) -> Iterator[str]:

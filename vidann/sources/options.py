@@ -23,6 +23,8 @@ class SourceOptions:
     encoding: str = "utf-8"
     root: str | None = None
     """What a manifest's relative paths start from, if not the manifest's own folder."""
+    sidecar_seconds: float = 0
+    """A video in a bucket that has no sidecar is left for a later listing until it is this old."""
 
     def __post_init__(self) -> None:
         for name in self.columns:
@@ -43,6 +45,11 @@ class SourceOptions:
         """The encoding by Python's name, with room for a byte-order mark."""
         name = codecs.lookup(self.encoding).name
         return "utf-8-sig" if name == "utf-8" else name
+
+    @cached_property
+    def reading(self) -> str:
+        """The options that change what a sidecar is taken to say."""
+        return repr((sorted(self.columns.items()), self.tag_separator, self.codec))
 
     def selects(self, path: str) -> bool:
         if self.include and not self._included.match_file(path):

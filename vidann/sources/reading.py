@@ -9,13 +9,19 @@ from vidann.sources.files import Files
 from vidann.sources.folders import FolderReader
 from vidann.sources.kinds import VIDEO_EXTENSIONS
 from vidann.sources.manifests import ManifestReader, manifest_format
+from vidann.sources.memory import Memory
 from vidann.sources.options import SourceOptions
 from vidann.sources.report import SourceReport
 from vidann.sources.sidecars import hold_back, read_sidecars, sidecar_names
 
 
 def read_source(
-    source: str, options: SourceOptions, report: SourceReport, files: Files, holds_video: Callable[[str], bool]
+    source: str,
+    options: SourceOptions,
+    report: SourceReport,
+    files: Files,
+    holds_video: Callable[[str], bool],
+    memory: Memory | None = None,
 ) -> Iterator[Upload]:
     """Stream a source's uploads in a stable order. Bad input goes to the report, and the rest goes on.
 
@@ -26,7 +32,7 @@ def read_source(
         if not source:
             raise InputError("The name of a source is empty. Give a folder, a video or a manifest.")
         if files.is_folder(address):
-            yield from FolderReader(address, options, report, files, holds_video).uploads()
+            yield from FolderReader(address, options, report, files, holds_video, memory).uploads()
         elif (file := files.stat(address)) is None:
             raise InputError(
                 f"{locations.shown(address)} does not exist. Check the name, and that its disk is mounted."
@@ -43,6 +49,7 @@ def read_source(
     except (InputError, Unavailable) as error:
         report.problem(str(error))
         report.incomplete.add(address)
+        report.unreachable[address] = str(error)
 
 
 def _single_file(file: File, options: SourceOptions, report: SourceReport, files: Files) -> Iterator[Upload]:

@@ -33,6 +33,10 @@ class SourceReport:
     """Ids that a row marks private. The mark holds even if the row cannot be used, as when its file was taken down."""
     incomplete: set[str] = field(default_factory=set)
     """Addresses of sources that could not be read to the end, so that absence from them proves nothing."""
+    unreachable: dict[str, str] = field(default_factory=dict)
+    """Those of them that failed as a whole, with the reason."""
+    waiting: int = 0
+    """Videos so new that their sidecars may still come."""
 
     def problem(self, message: str) -> None:
         self.problem_count += 1

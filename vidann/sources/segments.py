@@ -20,28 +20,35 @@ class Segments:
     def __init__(self) -> None:
         self._shapes: set[str] = set()
 
-    def read_playlist(self, folder: str, lines: Iterable[str]) -> None:
-        names, is_stream, whole_file = set(), False, False
-        for line in lines:
-            is_stream |= line.startswith("#EXT-X-TARGETDURATION")
-            whole_file |= line.startswith("#EXT-X-BYTERANGE")
-            if header := _HEADER.match(line):
-                names.add(header[1])
-            elif line.strip() and not line.startswith("#"):
-                names.add(line.strip())
-        # A music player's list names whole videos, and so does a stream that is served as ranges of one file.
-        if is_stream and not (whole_file and len(names) == 1):
-            for name in names:
-                path = unquote(name.partition("?")[0])
-                served_elsewhere = "://" in path or path.startswith("/")
-                path = posixpath.basename(path) if served_elsewhere else path
-                self._shapes.add(_shape(posixpath.normpath(posixpath.join(folder, path))))
+    def add(self, shapes: Iterable[str]) -> None:
+        self._shapes.update(shapes)
 
     def holds(self, path: str, *, beside_stream: bool) -> bool:
         name = path.rpartition("/")[2]
         if _PACKAGED_TS.fullmatch(name) or (beside_stream and _PACKAGED.fullmatch(name)):
             return True
         return bool(self._shapes) and _shape(path) in self._shapes
+
+
+def playlist_shapes(folder: str, lines: Iterable[str]) -> list[str]:
+    """What the paths of a playlist's segments look like."""
+    names, is_stream, whole_file = set(), False, False
+    for line in lines:
+        is_stream |= line.startswith("#EXT-X-TARGETDURATION")
+        whole_file |= line.startswith("#EXT-X-BYTERANGE")
+        if header := _HEADER.match(line):
+            names.add(header[1])
+        elif line.strip() and not line.startswith("#"):
+            names.add(line.strip())
+    shapes = set()
+    # A music player's list names whole videos, and so does a stream that is served as ranges of one file.
+    if is_stream and not (whole_file and len(names) == 1):
+        for name in names:
+            path = unquote(name.partition("?")[0])
+            served_elsewhere = "://" in path or path.startswith("/")
+            path = posixpath.basename(path) if served_elsewhere else path
+            shapes.add(_shape(posixpath.normpath(posixpath.join(folder, path))))
+    return sorted(shapes)
 
 
 def _shape(path: str) -> str:

@@ -10,7 +10,7 @@ from vidann.core.errors import InputError
 from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.sources import locations
 from vidann.sources.columns import find_columns
-from vidann.sources.files import Files
+from vidann.sources.files import Entry, Files
 from vidann.sources.limits import MAX_RECORD
 from vidann.sources.options import SourceOptions
 from vidann.sources.records import Record, flatten, read_id, read_metadata
@@ -32,19 +32,27 @@ def sidecar_names(name: str) -> list[str]:
     return [f"{start}{ending}" for start in starts for ending in (".json", ".info.json")]
 
 
+def is_sidecar(name: str) -> bool:
+    return name.lower().endswith(".json") and not name.startswith(".")
+
+
+def sidecar_start(name: str) -> str:
+    return re.sub(r"(?i)(\.info)?\.json\Z", "", name)
+
+
 class SidecarFinder:
     """Finds sidecars in one folder's listing, and remembers which it gave out."""
 
-    def __init__(self, sidecars: dict[str, str], uploads: Container[str]) -> None:
-        """`sidecars` maps each JSON file's name to its location. `uploads` holds each video's `upload_name`."""
+    def __init__(self, sidecars: dict[str, Entry], uploads: Container[str]) -> None:
+        """`sidecars` maps each JSON file's name to its entry. `uploads` holds each video's `upload_name`."""
         self._exact, self._uploads = sidecars, uploads
         self._caseless = {name.lower(): name for name in sidecars}
         self.used: set[str] = set()
 
-    def __call__(self, video: str) -> list[str]:
+    def __call__(self, video: str) -> list[Entry]:
         names = sidecar_names(locations.as_id(video)) if self._exact else []
         found = [self._exact[match] for name in names if (match := self._match(name))]
-        self.used.update(found)
+        self.used.update(entry.location for entry in found)
         return found
 
     def _match(self, name: str) -> str | None:
@@ -58,7 +66,7 @@ class SidecarFinder:
 
 
 def _owner(sidecar: str) -> str:
-    return upload_name(re.sub(r"(?i)(\.info)?\.json\Z", "", sidecar))
+    return upload_name(sidecar_start(sidecar))
 
 
 def hold_back(video: str, report: SourceReport) -> None:

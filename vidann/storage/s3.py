@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -57,6 +56,11 @@ class Listed(NamedTuple):
     """In seconds, by the server's own clock, and never too high."""
 
 
+class Page(NamedTuple):
+    objects: list[Listed]
+    is_last: bool
+
+
 def split_address(address: str) -> tuple[str, str]:
     """The bucket and the key. Nothing is percent-decoded, just as in the AWS command line."""
     bucket, _, key = address.partition("://")[2].partition("/")
@@ -92,20 +96,16 @@ class S3:
             raise self._outage(address, "it sent another range than was asked for")
         return Part(data, size, answer.get("ETag", "").strip('"'), answer.get("Metadata", {}))
 
-    def list(self, prefix: str, *, deep: bool = True, page: int = 1000) -> Iterator[Listed]:
+    def pages(self, prefix: str, *, deep: bool = True, size: int = 1000) -> Iterator[Page]:
         """The objects whose addresses start with `prefix`. Unless `deep`, none from a folder below it."""
         from email.utils import parsedate_to_datetime
 
         bucket, start = split_address(prefix)
-        wanted = {"Bucket": bucket, "Prefix": start, "MaxKeys": page} | ({} if deep else {"Delimiter": "/"})
+        wanted = {"Bucket": bucket, "Prefix": start, "MaxKeys": size} | ({} if deep else {"Delimiter": "/"})
         with self.request(prefix) as client:
             for answer in client.get_paginator("list_objects_v2").paginate(**wanted):
                 now = parsedate_to_datetime(answer["ResponseMetadata"]["HTTPHeaders"]["date"]).timestamp()
-                for item in answer.get("Contents", ()):
-                    written_at = datetime.timestamp(item["LastModified"])
-                    # Times may be cut to whole seconds.
-                    age = max(0, int(now) - int(written_at) - 1)
-                    yield Listed(item["Key"], item["Size"], item.get("ETag", "").strip('"'), written_at, age)
+                yield Page([_listed(item, now) for item in answer.get("Contents", ())], not answer.get("IsTruncated"))
 
     @contextmanager
     def request(self, address: str) -> Iterator[Any]:
@@ -169,3 +169,9 @@ class S3:
             f"{address}: the S3 server at {server} cannot be used ({cause}). "
             f"Check that it is running, and check {self.access.settings}."
         )
+
+
+def _listed(item: dict[str, Any], now: float) -> Listed:
+    written_at = item["LastModified"].timestamp()
+    age = max(0, int(now) - int(written_at) - 1)  # Either time may have been cut to whole seconds.
+    return Listed(item["Key"], item["Size"], item.get("ETag", "").strip('"'), written_at, age)

@@ -23,7 +23,7 @@ class S3Store:
 
     def prepare(self) -> None:
         try:
-            next(self._s3.list(f"{self.name}/", page=1), None)
+            next(self._s3.pages(f"{self.name}/", size=1))
         except Refused as error:
             if error.code != "NoSuchBucket":
                 raise
@@ -64,9 +64,10 @@ class S3Store:
                 ) from error
 
     def list(self, prefix: str) -> Iterator[StoredObject]:
-        for item in self._s3.list(self._address(prefix)):
-            if not item.key.endswith("/"):
-                yield StoredObject(item.key.removeprefix(self._prefix), item.size, item.written_at)
+        for page in self._s3.pages(self._address(prefix)):
+            for item in page.objects:
+                if not item.key.endswith("/"):
+                    yield StoredObject(item.key.removeprefix(self._prefix), item.size, item.written_at)
 
     def delete(self, keys: Iterable[str]) -> None:
         for page in pages(keys):

@@ -191,6 +191,8 @@ uploads = Table(
     Column("revision", BigInteger, nullable=False, server_default=text("0")),
     Column("taken", Boolean, nullable=False, server_default=false(), index=True),
     Column("problem", Text),
+    Column("tried_at", Double),
+    Column("tried_revision", BigInteger, nullable=False, server_default=text("-1")),
 )
 
 listings = Table(
@@ -199,8 +201,18 @@ listings = Table(
     Column("source", Text, primary_key=True),
     Column("listed_at", Double),  # when its last full listing began
     Column("stamp", Text),  # a manifest's, at that listing
+    Column("size", BigInteger),  # how many files it found
+    Column("clean", Boolean),  # it could use them all
     Column("listening_since", Double),  # bucket notifications have been heard without a break between these
     Column("listening_at", Double),
+)
+
+readings = Table(
+    "readings",
+    tables,
+    Column("source", Text, primary_key=True),
+    Column("mark", Text, primary_key=True),  # digest of some objects' names, ETags and times
+    Column("found", JSON, nullable=False),  # what came of reading them
 )
 
 nodes = Table(

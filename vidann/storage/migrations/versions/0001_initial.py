@@ -45,6 +45,8 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("listed_at", sa.Double(), nullable=True),
         sa.Column("stamp", sa.Text(), nullable=True),
+        sa.Column("size", sa.BigInteger(), nullable=True),
+        sa.Column("clean", sa.Boolean(), nullable=True),
         sa.Column("listening_since", sa.Double(), nullable=True),
         sa.Column("listening_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("source"),
@@ -61,6 +63,13 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
+        "readings",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("mark", sa.Text(), nullable=False),
+        sa.Column("found", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("source", "mark"),
     )
     op.create_table(
         "removals",
@@ -105,6 +114,8 @@ def upgrade() -> None:
         sa.Column("revision", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("taken", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("tried_at", sa.Double(), nullable=True),
+        sa.Column("tried_revision", sa.BigInteger(), server_default=sa.text("-1"), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_uploads_taken", "uploads", ["taken"])

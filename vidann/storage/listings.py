@@ -1,0 +1,32 @@
+"""When each scheduled source was listed, who listens to it, and what its listings have read."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from vidann.storage.catalog import Record
+from vidann.storage.schema import listings, readings
+
+
+def by_source(db: Connection) -> dict[str, Record]:
+    return {row.source: row for row in db.execute(select(listings))}
+
+
+def record(db: Connection, source: str, **values: Any) -> None:
+    if not db.execute(update(listings).where(listings.c.source == source).values(values)).rowcount:
+        db.execute(insert(listings).values(source=source, **values))
+
+
+def readings_after(db: Connection, source: str, mark: str, limit: int) -> Sequence[Record]:
+    rows = select(readings.c.mark, readings.c.found).where(readings.c.source == source, readings.c.mark > mark)
+    return db.execute(rows.order_by(readings.c.mark).limit(limit)).all()
+
+
+def keep_readings(db: Connection, source: str, found: Mapping[str, Any]) -> None:
+    forget_readings(db, source, list(found))
+    db.execute(insert(readings), [{"source": source, "mark": mark, "found": what} for mark, what in found.items()])
+
+
+def forget_readings(db: Connection, source: str, marks: Collection[str]) -> None:
+    db.execute(delete(readings).where(readings.c.source == source, readings.c.mark.in_(marks)))
