@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 
-from vidann.core.errors import InputError, LibraryError, Unavailable
+from vidann.core.errors import InputError, LibraryError, Outage, Unavailable
 from vidann.core.features import Rows
 from vidann.core.groups import group_number
 from vidann.core.neighbours import NOBODY
@@ -74,6 +74,8 @@ def _read(services: Services, encoder: str, page: list[Upload], report: SourceRe
                 decoder.prepare(name, threads)
                 try:
                     found = decoder.extract(upload.file.location, name, threads)
+                except Outage:
+                    raise
                 except (InputError, Unavailable) as error:
                     report.problem(about(upload.file.location, error))
                     return None
