@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -33,12 +33,12 @@ class Program:
     stop_signal: signal.Signals = signal.SIGTERM
 
 
-def wait_until(ready: Callable[[], object], failure: str, seconds: float = START_SECONDS) -> None:
+def wait_until(ready: Callable[[], object], failure: str, seconds: float = START_SECONDS, pause: float = 0.1) -> None:
     deadline = time.monotonic() + seconds
     while not ready():
         if time.monotonic() > deadline:
             raise StackError(failure)
-        time.sleep(0.1)
+        time.sleep(pause)
 
 
 def kill_tree(process: "subprocess.Popen[bytes]") -> None:
@@ -136,13 +136,17 @@ class Postgres(Server):
 
     def database(self, name: str) -> str:
         """The address of a database, which is created if need be."""
-        import psycopg2
-
-        with closing(psycopg2.connect(self.url("postgres"))) as connection:
-            connection.autocommit = True
-            with suppress(psycopg2.errors.DuplicateDatabase):
-                connection.cursor().execute(f'CREATE DATABASE "{name}"')
+        if not self.query("postgres", "SELECT 1 FROM pg_database WHERE datname = :name", name=name):
+            self.query("postgres", f'CREATE DATABASE "{name}"')
         return self.url(name)
+
+    def query(self, database: str, statement: str, **parameters: Any) -> list[Any]:
+        from sqlalchemy import NullPool, create_engine, make_url, text
+
+        url = make_url(self.url(database)).set(drivername="postgresql+psycopg2")
+        with create_engine(url, isolation_level="AUTOCOMMIT", poolclass=NullPool).connect() as connection:
+            result = connection.execute(text(statement), parameters)
+            return list(result) if result.returns_rows else []
 
 
 class Redis(Server):
@@ -219,6 +223,8 @@ class Minio(S3Server):
 
 
 class Seaweed(S3Server):
+    """It takes over half a minute to accept writes after a restart."""
+
     name = "seaweed"
 
     def program(self) -> Program:
@@ -233,6 +239,14 @@ class Seaweed(S3Server):
         environment = {"AWS_ACCESS_KEY_ID": USER, "AWS_SECRET_ACCESS_KEY": self.password, "HOME": str(self.folder)}
         # A polite stop takes it a quarter of a minute.
         return Program(self.name, command, environment, stop_signal=signal.SIGKILL)
+
+    def stop(self) -> None:
+        """Killed, it cannot remove the sockets that it makes in /tmp."""
+        running = self.process and self.process.poll() is None and psutil.Process(self.process.pid)
+        sockets = {found.laddr for found in running.net_connections("unix")} if running else set()
+        super().stop()
+        for path in filter(None, sockets):
+            Path(str(path)).unlink(missing_ok=True)
 
     def _serves(self) -> bool:
         """It answers before its volume server has joined, so only a write shows that it is ready."""

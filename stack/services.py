@@ -27,14 +27,9 @@ def variables(settings: Mapping[str, Any]) -> dict[str, str]:
     return {f"VIDANN_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
 
 
-def library_settings(home: Path, database_url: str, broker_url: str, bucket: Bucket) -> dict[str, Any]:
-    store = f"s3://{bucket.name}/library"
-    return {
-        "home": home,
-        "database_url": database_url,
-        "broker_url": broker_url,
-        "object_store": store,
-    } | bucket.settings
+def library_settings(home: Path, database_url: str, broker_url: str, bucket: str, s3: dict[str, str]) -> dict[str, Any]:
+    store = f"s3://{bucket}/library"
+    return {"home": home, "database_url": database_url, "broker_url": broker_url, "object_store": store, **s3}
 
 
 @contextmanager
@@ -87,6 +82,8 @@ def scratch_cluster() -> Iterator[Scratch]:
         Minio(folder / "minio") as minio,
     ):
         bucket = minio.bucket("vidann")
-        settings = library_settings(folder / "home", postgres.database("vidann"), redis.url(0), bucket)
+        settings = library_settings(
+            folder / "home", postgres.database("vidann"), redis.url(0), bucket.name, bucket.settings
+        )
         with Services(settings, folder) as services:
             yield Scratch(folder, settings, bucket, services)

@@ -78,7 +78,7 @@ def any_bucket(request):
 
 @pytest.fixture
 def cluster_settings(tmp_path, database_url, broker_url, bucket):
-    return library_settings(tmp_path / "home", database_url, broker_url, bucket)
+    return library_settings(tmp_path / "home", database_url, broker_url, bucket.name, bucket.settings)
 
 
 @pytest.fixture

@@ -1,0 +1,31 @@
+"""Frees expired leases, compacts features, and deletes old snapshots and removed videos' bytes.
+
+It runs every hour. **A failure can wait until morning**, unless a removed video's bytes must go by a deadline.
+
+| What you see | What to do |
+|---|---|
+| The object store or the catalog cannot be reached | Restore it. The next run catches up. |
+| Deleting is refused | Let vidann's keys delete under `VIDANN_OBJECT_STORE`. |
+
+### Airflow's own history
+
+`vidann_ingest` adds 2,880 runs a day to Airflow's database, and a task may not touch that database. Unless your
+deployment already does, run this daily beside the scheduler, and delete task logs of the same age:
+
+```sh
+airflow db clean --yes --skip-archive --clean-before-timestamp "$(date -u -d '7 days ago' +%F)"
+```
+"""
+
+from airflow.sdk import DAG, task
+from vidann_common import dag_options, open_library
+
+
+@task
+def compact_and_collect() -> None:
+    with open_library() as library:
+        library.collect()
+
+
+with DAG("vidann_maintenance", schedule="17 * * * *", **dag_options(__doc__, retries=2)) as dag:
+    compact_and_collect()

@@ -1,0 +1,34 @@
+"""Learns a snapshot from the whole library, loads it onto the shard nodes, and publishes it.
+
+It runs at 02:00 UTC, and sooner when there is no snapshot yet or the library has doubled. Trigger it by hand to
+rebuild now. **While it fails, the live snapshot goes on serving**, so it can wait until morning if there is one.
+
+| What you see | What to do |
+|---|---|
+| The shard nodes did not load the snapshot | Check that they run, with memory for two snapshots at once. |
+| The broker or a worker does not answer | Start Redis, and a worker for the `build` queue. |
+| The object store or the catalog cannot be reached | Restore it. |
+| A green run has nothing to learn from | Add tagged videos. |
+| A green run says that a rollback holds publishing | `vidann snapshots publish` ends the hold. |
+| Suggestions got worse | Run `vidann snapshots rollback`. |
+
+It tries three times, five minutes apart. After that, trigger it by hand or wait for the next night.
+"""
+
+from airflow.sdk import DAG, AssetOrTimeSchedule, CronTriggerTimetable, get_current_context, task
+from vidann_common import TO_ANNOTATE, TO_LEARN, WAITING_WORK, dag_options, open_library
+
+
+@task(outlets=[WAITING_WORK])
+def build_and_publish_snapshot() -> None:
+    context = get_current_context()
+    # Events that arrived during the last rebuild start one more run, which then has nothing to do.
+    nudged = context["dag_run"].run_type == "asset_triggered"
+    with open_library() as library:
+        if library.rebuild(only_if_due=nudged).published:
+            context["outlet_events"][WAITING_WORK].add(TO_ANNOTATE)
+
+
+schedule = AssetOrTimeSchedule(timetable=CronTriggerTimetable("0 2 * * *", timezone="UTC"), assets=TO_LEARN)
+with DAG("vidann_rebuild", schedule=schedule, **dag_options(__doc__, retries=2)) as dag:
+    build_and_publish_snapshot()
