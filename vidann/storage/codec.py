@@ -19,7 +19,7 @@ def encode(arrays: Arrays) -> bytes:
     return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
 
 
-def decode(data: bytes | mmap.mmap) -> dict[str, NDArray[Any]]:
+def decode(data: bytes | bytearray | mmap.mmap) -> dict[str, NDArray[Any]]:
     # The library's own reader copies every array, which would defeat memory-mapping.
     body = 8 + int.from_bytes(data[:8], "little")
     everything = np.frombuffer(data, np.uint8, offset=body)
