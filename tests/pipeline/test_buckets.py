@@ -1,5 +1,7 @@
 import random
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -9,6 +11,7 @@ from vidann.pipeline.ingest import FLOOD
 from vidann.pipeline.shots import find_all_shots
 from vidann.settings import Settings
 from vidann.sources.buckets import Buckets
+from vidann.storage.s3 import Access
 from vidann.storage.work import Priority
 
 NAMES = ["a b+c.mp4", "100%25 #1?.mp4", "кино/猫 é.mp4"]
@@ -127,6 +130,22 @@ def test_an_outage_stops_extraction_and_a_missing_object_only_waits(bucket, mini
     bucket.client.delete_object(Bucket=bucket.name, Key="cat-1.mp4")
     done = library.extract()
     assert (done.videos, len(done.postponed), done.set_aside) == (1, 1, [])
+
+
+@pytest.mark.parametrize("promised", [1000, 10])
+def test_an_answer_that_is_cut_short_is_an_outage_and_not_the_end_of_the_video(promised):
+    class Short(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(206)
+            self.send_header("Content-Range", f"bytes 0-{promised - 1}/1000")
+            self.send_header("Content-Length", promised)
+            self.end_headers()
+            self.wfile.write(bytes(10))
+
+    with HTTPServer(("127.0.0.1", 0), Short) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        with pytest.raises(Outage):
+            Buckets(Access(f"http://127.0.0.1:{server.server_port}", "us-east-1", "a", "b")).open("s3://bucket/a.mp4")
 
 
 def test_an_archive_is_a_backfill_and_the_next_upload_is_live(library, tmp_path):

@@ -1,7 +1,6 @@
 import pytest
 
 from vidann.storage.catalog import postgres_catalog, sqlite_catalog
-from vidann.storage.objects import FolderStore
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -24,8 +23,3 @@ def catalog(open_catalog):
     catalog = open_catalog()
     catalog.upgrade()
     return catalog
-
-
-@pytest.fixture
-def store(tmp_path):
-    return FolderStore(tmp_path / "objects")

@@ -35,9 +35,9 @@ class Buckets:
     def is_folder(self, location: str) -> bool:
         """A prefix that holds nothing yet counts too, unless it is named as a video or a manifest is."""
         key = split_address(location)[1]
-        if self._holds_any(location) or not key:
-            return True
-        return not (manifest_format(key) or kind_of(key.rpartition("/")[2]) is Kind.VIDEO or self.stat(location))
+        if manifest_format(key) or kind_of(key.rpartition("/")[2]) is Kind.VIDEO:
+            return not self.stat(location) and self._holds_any(location)
+        return self._holds_any(location) or not (key and self.stat(location))
 
     def tree(self, folder: str) -> Tree:
         """Listed whole and at once, which takes a request for each thousand objects however they are arranged."""
