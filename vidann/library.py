@@ -14,6 +14,7 @@ from vidann.pipeline.extract import Extracted, extract
 from vidann.pipeline.ingest import Ingested, ingest
 from vidann.pipeline.pending import Pending, pending
 from vidann.pipeline.rebuild import Rebuilt, rebuild, switch_snapshot
+from vidann.pipeline.scheduled import ingest_scheduled
 from vidann.pipeline.services import Progress, Services, no_progress
 from vidann.seams import library_exists, open_services
 from vidann.settings import EMBEDDED, Settings
@@ -92,8 +93,6 @@ class Library:
 
     def ingest_scheduled(self) -> Ingested:
         """Catalog the changed rows of the `uploads` table, and those of the `sources` setting that are due."""
-        from vidann.pipeline.scheduled import ingest_scheduled
-
         return ingest_scheduled(self.services)
 
     def pending(self) -> Pending:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.libraries import until
 from vidann import Library
 from vidann.core.errors import LibraryError, Unavailable
 
@@ -29,7 +30,7 @@ def test_a_runner_returns_results_passes_errors_on_and_survives_a_stop(services)
     runner.stop()
     assert runner.submit("extract", **idle).result(120)["handled"] == 0
     assert runner.check()
-    assert runner.slots("extract") == 2
+    assert until(lambda: runner.slots("extract") == 2)
 
 
 def test_with_no_worker_a_step_says_so_and_loses_nothing(cluster_settings, clips):

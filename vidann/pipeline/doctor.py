@@ -8,6 +8,7 @@ from uuid import uuid4
 from vidann.core.errors import LibraryError, VidannError
 from vidann.features.encoders import encoder_identity
 from vidann.pipeline.encoders import encoder_name
+from vidann.pipeline.scheduled import check_sources
 from vidann.pipeline.services import Services
 from vidann.settings import DEFAULT_ENCODER
 from vidann.storage import features, packs, snapshots
@@ -35,6 +36,7 @@ def doctor(services: Services, *, repair: bool = False) -> Iterator[Check]:
         "decoder": _decoder,
         "workers": lambda services: services.runner.check(),
         "shards": lambda services: services.searchers.check(),
+        "sources": check_sources,
         "features": partial(_features, repair=repair),
         "snapshot": _snapshot,
         "videos": _videos,
