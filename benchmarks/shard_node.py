@@ -1,7 +1,7 @@
 """One shard node beside a search in this process: python -m benchmarks.shard_node DATA
 
 Starts PostgreSQL, Redis, MinIO and a node on this machine. The vectors are the synthetic ones of neighbours.py.
-The two sides take turns. A rate is the median of its rounds in wall time. CPU time counts the servers and the node too.
+The two sides take turns, and each figure is the median of its rounds. CPU time counts Redis and the node too.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.neighbours import as_points, leave_out, make_vectors
 from stack.services import scratch_cluster
 from tests.cluster.sharding import store_snapshot
+from tests.libraries import until
 from vidann import Library
 from vidann.core.neighbours import Searcher
 from vidann.index import build_shards
@@ -42,8 +43,8 @@ def main() -> None:
     parser.add_argument("--points", type=int, default=400_000)
     parser.add_argument("--queries", type=int, default=40_000)
     parser.add_argument("--shards", type=int, nargs="+", default=[1, 4])
-    parser.add_argument("--batches", type=int, nargs="+", default=[8192, 1000, 100])
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--batches", type=int, nargs="+", default=[8192, 1000])
+    parser.add_argument("--rounds", type=int, default=11)
     options = parser.parse_args()
     threadpool_limits(1)
     vectors, queries = make_vectors(options.data, "pca", options.points, options.queries)
@@ -51,7 +52,9 @@ def main() -> None:
     print("|---|---|---|---|---|---|")
     with scratch_cluster() as cluster, Library(**cluster.settings) as library:
         services = library.services
-        cluster.services.start("node", "only")
+        process = psutil.Process(cluster.services.start("node", "only").pid)
+        until(lambda: services.searchers.is_ready("only"))
+        empty = process.memory_info().rss
         for shards in options.shards:
             snapshot = store_snapshot(services, *build_shards(as_points(vectors), shards), live=True)
             sides = [LocalSearchers(services.objects).open(snapshot), services.searchers.open(snapshot)]
@@ -62,6 +65,7 @@ def main() -> None:
                 (local, local_cpu), (node, node_cpu) = np.median(rounds, axis=0)
                 shares = f"{node / local:.0%} | {local_cpu / node_cpu:.0%}"
                 print(f"| {shards} | {batch:,} | {local:,.0f} | {node:,.0f} | {shares} |", flush=True)
+    print(f"\nThe node took {empty >> 20} MB before it held a shard.")
 
 
 if __name__ == "__main__":

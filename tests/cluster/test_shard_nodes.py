@@ -123,12 +123,11 @@ def test_a_snapshot_is_held_while_it_is_live_or_in_use_and_no_longer(services, s
     del in_flight
     old.until_held(a=0)
 
-    forgotten = NodeSearchers(services.settings.changed(patience_seconds=2), services.catalog, services.objects)
-    searcher = forgotten.open(old.snapshot)
+    never_used = impatient(services).open(old.snapshot)
     old.until_held(a=4)
     old.until_held(a=0)
     assert new.held() == {"a": [0, 1, 2, 3]}
-    del searcher
+    del never_used
 
 
 def test_a_damaged_shard_is_logged_and_never_left_out_of_an_answer(services, start_service, ready, tmp_path):

@@ -5,11 +5,12 @@ a request, it takes a new mailbox. So a request will be answered, however slowly
 mailbox that it was sent to, and must be sent again as soon as it does not.
 """
 
+import json
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, cast
 from uuid import uuid4
 
-from redis import Redis
+from redis import Redis, RedisError
 
 if TYPE_CHECKING:
     from vidann.core.arrays import Arrays
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 PULSE_SECONDS = 4
 """How long a killed node goes unnoticed. Mistaking a node for dead costs only a repeated request."""
 POLL_SECONDS = 0.25
+PIECE_BYTES = 256 << 10
+"""Redis and its client copy a value several times, which is far cheaper while it fits the processor's cache."""
 _PREFIX = "vidann:shards"
 
 
@@ -41,24 +44,37 @@ def mailboxes_of(redis: Redis, nodes: Collection[str]) -> dict[str, str]:
 
 
 def send(redis: Redis, mailbox: str, header: Mapping[str, Any], arrays: "Arrays", seconds: float) -> None:
-    """The mailbox expires after `seconds`, in case its reader is gone."""
-    from vidann.core.arrays import pack_json
+    """All of it expires after `seconds`, in case its reader is gone."""
     from vidann.storage import codec
 
-    message = codec.encode({**arrays, "header": pack_json(header)})
-    redis.pipeline().rpush(mailbox, message).pexpire(mailbox, round(seconds * 1000)).execute()
+    body, rest = memoryview(codec.encode(arrays)), f"{_PREFIX}:rest:{uuid4().hex}"
+    first, *pieces = (body[start : start + PIECE_BYTES] for start in range(0, len(body), PIECE_BYTES))
+    envelope = json.dumps({"header": header, "size": len(body), "rest": rest}).encode()
+    together = redis.pipeline()
+    for piece in pieces:
+        together.rpush(rest, piece)
+    together.rpush(mailbox, b"\n".join([envelope, first]))
+    for key in (rest, mailbox):
+        together.pexpire(key, round(seconds * 1000))
+    together.execute()
 
 
 def receive(redis: Redis, mailbox: str) -> "tuple[dict[str, Any], Arrays] | None":
     """The next message's header and arrays, or None if none comes soon."""
-    from vidann.core.arrays import unpack_json
     from vidann.storage import codec
 
     popped = cast(tuple[bytes, bytes] | None, redis.blpop([mailbox], POLL_SECONDS))
     if not popped:
         return None
-    arrays = codec.decode(popped[1])
-    return unpack_json(arrays.pop("header")), arrays
+    line, _, first = popped[1].partition(b"\n")
+    envelope = json.loads(line)
+    body = bytearray(envelope["size"])
+    body[: len(first)] = first
+    for start in range(len(first), len(body), PIECE_BYTES):
+        if not (piece := cast(bytes | None, redis.lpop(envelope["rest"]))):
+            raise RedisError("It lost part of a message")
+        body[start : start + len(piece)] = piece
+    return envelope["header"], codec.decode(body)
 
 
 def _pulse_key(node: str) -> str:
