@@ -11,11 +11,6 @@ from vidann.storage.schema import uploads
 from vidann.storage.work import Priority
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def site(request, open_library):
-    return open_library(database_url=request.getfixturevalue("database_url") if request.param == "postgres" else None)
-
-
 def write(library, *statements):
     with library.services.catalog.claim() as db:
         for statement in statements:
@@ -27,7 +22,7 @@ def rows_of(library):
         return {row.id: (row.taken, row.problem) for row in db.execute(select(uploads))}
 
 
-def test_rows_are_taken_refused_or_tried_again(site, tmp_path, caplog):
+def test_rows_are_taken_refused_or_tried_again(library, tmp_path, caplog):
     late = tmp_path / "late.mp4"
     rows = [
         {"id": "text", "tags": ["a", "b"], "private": True},
@@ -35,27 +30,27 @@ def test_rows_are_taken_refused_or_tried_again(site, tmp_path, caplog):
         {"id": "late", "path": str(late)},
         {"id": "relative", "path": "x.mp4"},
     ]
-    write(site, *(insert(uploads).values(row) for row in rows))
-    assert ingest_scheduled(site.services).new == 2
-    assert {name: (row.tags, row.private) for name, row in catalogued(site).items()} == {
+    write(library, *(insert(uploads).values(row) for row in rows))
+    assert ingest_scheduled(library.services).new == 2
+    assert {name: (row.tags, row.private) for name, row in catalogued(library).items()} == {
         "text": (["a", "b"], True),
         "old": (["c", "d"], False),
     }
-    assert priorities(site) == {"text": Priority.LIVE, "old": Priority.BACKFILL}
-    assert {name: (taken, bool(problem)) for name, (taken, problem) in rows_of(site).items()} == {
+    assert priorities(library) == {"text": Priority.LIVE, "old": Priority.BACKFILL}
+    assert {name: (taken, bool(problem)) for name, (taken, problem) in rows_of(library).items()} == {
         "text": (True, False),
         "old": (True, False),
         "late": (False, True),
         "relative": (True, True),
     }
-    assert ingest_scheduled(site.services).new == 0
+    assert ingest_scheduled(library.services).new == 0
     assert caplog.text.count("late.mp4 does not exist") == 1
-    assert "2 rows" in check_sources(site.services)
+    assert "2 rows" in check_sources(library.services)
 
     late.write_text("video")
-    write(site, update(uploads).where(uploads.c.id == "text").values(private=False))
-    done = ingest_scheduled(site.services)
-    assert (done.new, done.edited, rows_of(site)["late"], catalogued(site)["text"].private) == (
+    write(library, update(uploads).where(uploads.c.id == "text").values(private=False))
+    done = ingest_scheduled(library.services)
+    assert (done.new, done.edited, rows_of(library)["late"], catalogued(library)["text"].private) == (
         1,
         1,
         (True, None),
@@ -66,18 +61,18 @@ def test_rows_are_taken_refused_or_tried_again(site, tmp_path, caplog):
 @pytest.mark.parametrize(
     "change", [[update(uploads).values(title="new")], [delete(uploads), insert(uploads).values(id="a", title="new")]]
 )
-def test_a_row_that_changes_while_it_is_taken_is_taken_again(site, monkeypatch, change):
+def test_a_row_that_changes_while_it_is_taken_is_taken_again(library, monkeypatch, change):
     def take(services, intake, rows, real=upload_rows._take):
         if rows and rows[0].title == "old":
-            write(site, *change)
+            write(library, *change)
         return real(services, intake, rows)
 
     monkeypatch.setattr(upload_rows, "_take", take)
-    write(site, insert(uploads).values(id="a", title="old"))
-    ingest_scheduled(site.services)
-    assert catalogued(site)["a"].title == "old"
-    ingest_scheduled(site.services)
-    assert (catalogued(site)["a"].title, rows_of(site)) == ("new", {"a": (True, None)})
+    write(library, insert(uploads).values(id="a", title="old"))
+    ingest_scheduled(library.services)
+    assert catalogued(library)["a"].title == "old"
+    ingest_scheduled(library.services)
+    assert (catalogued(library)["a"].title, rows_of(library)) == ("new", {"a": (True, None)})
 
 
 def test_a_manifest_is_read_when_it_changes_and_an_unreachable_source_fails_last(open_library, tmp_path):

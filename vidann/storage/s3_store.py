@@ -28,6 +28,9 @@ class S3Store:
             if error.code != "NoSuchBucket":
                 raise
             self.create_bucket()
+            # On a SeaweedFS that has just started, a bucket's first write is slow, and others beside it can fail.
+            self.put("scratch/setup/first", b"written")
+            self.delete(["scratch/setup/first"])
 
     def create_bucket(self) -> None:
         with self._s3.request(self.name) as client:
