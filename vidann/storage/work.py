@@ -108,6 +108,11 @@ def give_up(db: Connection, claim: Claim, reason: str, *, set_aside: bool) -> bo
     return db.execute(update(work).where(*held).values(values)).rowcount == 1
 
 
+def send_back(db: Connection, claim: Claim) -> None:
+    """Let the other videos of its priority go first."""
+    db.execute(update(work).where(work.c.video == claim.video, work.c.step == claim.step).values(tries=claim.tries + 1))
+
+
 def retry(db: Connection, keys: Collection[int] | None = None) -> int:
     """Queue set-aside videos again, all of them by default, and return how many."""
     statement = update(work).where(work.c.set_aside).values(set_aside=False, reason=None, tries=0, tried_at=0.0)
