@@ -25,6 +25,8 @@ K = 20
 TARGET_RECALL = 0.90
 SCORED_QUERIES = 2000
 ROWS_KEPT_FOR_QUERIES = 3000
+# Fast scan holds a table for every pair of a query and a probed list, so a larger batch would exhaust the memory.
+FAISS_PAIRS = 2_500_000
 # Codings, each with the multiples of K that it re-ranks exactly.
 FAISS_CONTENDERS = {"PQ100x4fs,RFlat": [2, 1.5, 3, 4], "PQ50x4fs,RFlat": [5, 8]}
 FAISS_OTHERS = {"PQ50x4fsr,RFlat": [4], "SQ8": [None], "Flat": [None]}
@@ -117,15 +119,16 @@ def faiss_entries(vectors: np.ndarray, quick: bool) -> Iterator[Entry]:
                     inverted.nprobe = int(probes)
                     if factor:
                         index.k_factor = factor
-                    return index.search(shape(queries), K)[1]
+                    parts = np.array_split(shape(queries), -(-len(queries) * int(probes) // FAISS_PAIRS))
+                    return np.concatenate([index.search(part, K)[1] for part in parts])
 
                 name = f"FAISS IVF{lists},{coding}" + (f", k_factor {factor}" if factor else "")
                 yield Entry(name, seconds, "nprobe", range(1, lists // 4), search)
 
 
-def hnswlib_entries(vectors: np.ndarray) -> Iterator[Entry]:
+def hnswlib_entries(vectors: np.ndarray, quick: bool) -> Iterator[Entry]:
     padded = pad(vectors)
-    for links in (16, 32):
+    for links in (16,) if quick else (16, 32):
         index = hnswlib.Index("l2", padded.shape[1])
         index.init_index(len(padded), M=links, ef_construction=200)
         index.set_num_threads(1)
@@ -193,7 +196,7 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=40_000)
     parser.add_argument("--shards", type=int, default=4)
     parser.add_argument("--reduction", choices=["pca", "random"], nargs="+", default=["pca", "random"])
-    parser.add_argument("--quick", action="store_true", help="no hnswlib, only FAISS's likeliest settings")
+    parser.add_argument("--quick", action="store_true", help="only the peers' likeliest settings")
     parser.add_argument("--accuracy", action="store_true", help="no peers: recall and distances on the real rows")
     options = parser.parse_args()
     threadpool_limits(1)
@@ -208,9 +211,10 @@ def main() -> None:
         print(f"| Index | Setting | Build, s | Recall@{K} | Queries/s |\n|---|---|---|---|---|")
         measure = partial(report, queries=queries, truth=truth, repeats=2 if options.quick else 3)
         ours = measure(vidann_entries(vectors, options.shards))
-        peers = {"FAISS": measure(faiss_entries(vectors, options.quick))}
-        if not options.quick:
-            peers["hnswlib"] = measure(hnswlib_entries(vectors))
+        peers = {
+            "FAISS": measure(faiss_entries(vectors, options.quick)),
+            "hnswlib": measure(hnswlib_entries(vectors, options.quick)),
+        }
         for name, rate in peers.items():
             print(f"\nvidann: {ours / rate:.1f}x the best of {name}" if rate else f"\n{name} missed the target recall")
 
