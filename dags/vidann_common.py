@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import Asset, AssetAlias, get_current_context
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("vidann.dags")
 
+LOG_COLUMNS = 85
+
 TO_EXTRACT = Asset("vidann_videos_to_extract")
 TO_ANNOTATE = Asset("vidann_videos_to_annotate")
 TO_LEARN = Asset("vidann_videos_to_learn_from")
@@ -23,7 +26,7 @@ WAITING_WORK = AssetAlias("vidann_waiting_work")
 FIRST_STEPS = """
 ### Any failure
 
-1. Open the red task's log. The line that starts with `FAILED` gives the cause and the next step.
+1. Open the red task's log. The lines from `FAILED` on give the cause and the next step.
 2. Run `vidann doctor` with the workers' settings. It checks each service.
 
 Waiting work is kept in the catalog, so a failed run loses nothing, and every task is safe to run again.
@@ -52,11 +55,12 @@ def open_library() -> Iterator["Library"]:
     try:
         with Library() as library:
             yield library
-        return
     except VidannError as error:
-        failure = str(error)
-    log.error("FAILED: %s", failure)
-    raise AirflowException(failure)
+        # Airflow does not wrap a log by default, and the next step is at the message's end.
+        for line in wrap(f"FAILED: {error}", LOG_COLUMNS, break_long_words=False, break_on_hyphens=False):
+            log.error("%s", line)
+        log.error("No work is lost. The runbook is under Dag Docs, the book icon on the DAG's page.")
+        raise AirflowException(str(error)) from None
 
 
 def start_waiting_work(library: "Library") -> None:

@@ -28,7 +28,7 @@ def catalog_new_uploads() -> None:
 
 
 @task(outlets=[WAITING_WORK], trigger_rule=TriggerRule.ONE_FAILED)
-def start_other_work_after_failure() -> None:
+def start_other_work() -> None:
     """A failed task's events are dropped, and one unreachable source must not hold up the others."""
     with open_library() as library:
         start_waiting_work(library)
@@ -36,4 +36,4 @@ def start_other_work_after_failure() -> None:
 
 with DAG("vidann_ingest", schedule=timedelta(seconds=30), **dag_options(__doc__)) as dag:
     # A run takes its state from its last tasks, so the empty one keeps a failed run red.
-    catalog_new_uploads() >> [start_other_work_after_failure(), EmptyOperator(task_id="all_sources_read")]
+    catalog_new_uploads() >> [start_other_work(), EmptyOperator(task_id="all_sources_read")]

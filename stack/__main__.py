@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,7 +28,7 @@ def up(folder: Path = FOLDER) -> None:
     for ending in [signal.SIGTERM, signal.SIGHUP]:
         signal.signal(ending, signal.default_int_handler)
     cluster = Cluster(folder.absolute())
-    with cluster.running(say) as supervisor:
+    with suppress(KeyboardInterrupt), cluster.running(say) as supervisor:
         _upload_demo_once(cluster)
         say(f"""
 Airflow     {cluster.airflow.url}  {ADMIN} / {cluster.airflow.password}

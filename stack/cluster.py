@@ -41,7 +41,7 @@ class Cluster:
         self.airflow = Airflow(self.folder / "airflow", **kept.get("airflow", {}))
         self.supervisor = Supervisor(self.folder, **kept.get("supervisor", {}))
         self.metrics_port: int = kept.get("metrics_port") or free_port()
-        self.settings = {"sources": f"s3://{UPLOADS_BUCKET}", "shards": 2, "replicas": 2} | settings
+        self.settings: dict[str, Any] = {"sources": f"s3://{UPLOADS_BUCKET}", "shards": 2, "replicas": 2} | settings
         self.settings |= library_settings(
             self.folder / "home", self.postgres.url("vidann"), self.redis.url(0), LIBRARY_BUCKET, self.minio.settings
         )

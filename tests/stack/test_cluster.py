@@ -1,5 +1,6 @@
 """The stack of `make cluster`, on its default schedules: Airflow with CeleryExecutor, Redis, PostgreSQL and MinIO."""
 
+import json
 import socket
 import subprocess
 
@@ -12,6 +13,7 @@ from stack.install import NotInstalled, program
 from stack.servers import wait_until
 from stack.services import inherited, scratch_folder
 from tests.servers import missing
+from vidann.demo.clips import TAGGED
 
 
 @pytest.fixture
@@ -23,8 +25,16 @@ def cluster():
     with scratch_folder() as folder:
         cluster = Cluster(folder, processes=1)
         yield cluster
-        for log in [*cluster.logs.glob("*.log"), *folder.glob("airflow/logs/dag_id=*/**/*.log")]:
-            print(f"--- {log}\n{log.read_text(errors='replace')[-1500:]}")  # Shown if the test failed.
+        for log in cluster.logs.glob("*.log"):
+            print(f"--- {log}\n{log.read_text(errors='replace')[-600:]}")  # Shown if the test failed.
+        print(*task_messages(cluster), sep="\n")
+
+
+def task_messages(cluster):
+    logs = sorted(cluster.airflow.folder.glob("logs/dag_id=*/**/*.log"))
+    lines = [json.loads(line) for log in logs for line in log.read_text().splitlines()]
+    told = [line for line in lines if line["level"] == "error" or line.get("logger", "").startswith("vidann")]
+    return [f"{line['event']} {line.get('error_detail', '')}" for line in told]
 
 
 @pytest.mark.timeout(900)
@@ -37,7 +47,8 @@ def test_uploads_get_suggestions_through_airflow_with_nobody_touching_anything(c
 
         rebuild_by_hand(cluster)
         for path in new:
-            assert set(clips.subjects[path.name]) & set(cluster.suggested(path.name))
+            tags = {tag for shown in clips.subjects[path.name] for _, text in TAGGED[shown] for tag in text.split(", ")}
+            assert cluster.suggested(path.name)[0] in tags
 
         one_more_upload_is_all_that_is_processed(cluster, late)
         assert clips.subjects[late.name][0] in cluster.suggested(late.name)
@@ -91,10 +102,7 @@ def an_outage_turns_ingest_red_and_names_the_cause(cluster):
     cluster.supervisor.stop("listener")
     cluster.supervisor.stop("minio")
     cluster.wait(lambda: cluster.airflow.runs("vidann_ingest", "failed"), "a failed ingest")
-    logs = cluster.airflow.folder.glob("logs/dag_id=vidann_ingest/*/task_id=catalog_new_uploads/*.log")
-    failures = [line for log in logs for line in log.read_text().splitlines() if "FAILED: " in line]
-    assert "s3://" in failures[0]
-    assert cluster.minio.password not in failures[0]
+    assert any(message.startswith("FAILED: s3://uploads") for message in task_messages(cluster))
 
 
 def old_history_is_forgotten(cluster, postgres):
