@@ -20,3 +20,10 @@ def test_arguments_override_variables_and_a_wrong_one_is_named(monkeypatch):
     monkeypatch.setenv("VIDANN_THRESHOLD", "2")
     with pytest.raises(UsageError, match="VIDANN_THRESHOLD"):
         Settings.load()
+
+
+@pytest.mark.parametrize("url", ["postgresql://user:Sec@ret@host/db", "postgresql://user:Sec/ret@host/db"])
+def test_a_password_that_would_leak_into_messages_is_refused(url):
+    with pytest.raises(UsageError, match="percent-encode") as caught:
+        Settings.load(database_url=url)
+    assert "Sec" not in str(caught.value)

@@ -118,6 +118,15 @@ class Settings(BaseSettings):
             )
         return self
 
+    @field_validator("database_url", "broker_url")
+    @classmethod
+    def _password_apart(cls, url: SecretStr | None) -> SecretStr | None:
+        """Otherwise part of the password would be taken for the host, which messages name."""
+        login = url.get_secret_value().partition("://")[2].rpartition("@")[0] if url else ""
+        if set(login) & set("@/?#"):
+            raise ValueError("percent-encode each @, /, ? and # in the user's name and the password")
+        return url
+
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:

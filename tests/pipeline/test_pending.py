@@ -61,3 +61,14 @@ def test_another_application_follows_the_views(learnt, folder):
     learnt.run(folder)
     assert follow() >= 2
     assert (follow(), copy) == (0, stored_state(learnt))
+
+
+def test_damaged_features_hold_up_no_other_video_and_call_for_no_endless_runs(learnt, clips):
+    (pack,) = [stored.key for stored in learnt.services.objects.list("packs/")][:1]
+    learnt.rebuild()
+    learnt.services.objects.delete([pack])
+    learnt.ingest(clips.new)
+    learnt.extract()
+    assert learnt.annotate() >= 6
+    assert "doctor --repair" in learnt.status().problems[0].reason
+    assert due(learnt) == set()

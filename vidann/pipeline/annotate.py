@@ -14,7 +14,7 @@ def annotate(services: Services, *, refresh: int | None = None) -> int | None:
         live = snapshots.live(db)
         if not live:
             return None
-        suggestions.queue_stale(db, live.id, refresh)
+        suggestions.queue_stale(db, live, refresh)
     _queue_citing_hidden(services)
     return sum(result["videos"] for result in drain(services, "Annotating", "annotate", [work.ANNOTATE], BATCH_VIDEOS))
 

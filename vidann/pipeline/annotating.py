@@ -1,8 +1,10 @@
 """Asking a snapshot for suggestions, and the task that stores them."""
 
+import logging
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from vidann.core.errors import LibraryError
 from vidann.core.features import Rows
 from vidann.core.groups import group_number
 from vidann.core.suggestions import Suggestion
@@ -17,6 +19,7 @@ from vidann.storage.leases import hold_lease
 from vidann.storage.packs import read_pieces
 from vidann.storage.pieces import rows_from
 from vidann.storage.snapshots import Snapshot
+from vidann.storage.work import Claim
 
 
 def ask(services: Services, snapshot: Snapshot, batch: Sequence[Video], asked: Settings) -> list[list[Suggestion]]:
@@ -57,7 +60,7 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
             claims = work.claim(db, lease, work.ANNOTATE, BATCH_VIDEOS, since) if live else []
         if not live or not claims:
             return {"handled": 0, "videos": 0}
-        batch = stored_videos(services, live.encoder, [claim.video for claim in claims])
+        batch = _readable_videos(services, live.encoder, claims)
         found = ask(services, live, list(batch.values()), settings)
         results = dict(zip(batch, found, strict=True))
         with services.catalog.write() as db:
@@ -70,3 +73,19 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
             counters.count_annotations(db, [claim for claim in held if claim.video in kept])
             suggestions.store(db, live.id, kept)
     return {"handled": len(held), "videos": len(kept)}
+
+
+def _readable_videos(services: Services, encoder: str, claims: Sequence[Claim]) -> dict[int, Video]:
+    """A video whose features are damaged waits, with the reason, and holds up no other."""
+    try:
+        return stored_videos(services, encoder, [claim.video for claim in claims])
+    except LibraryError as error:
+        if len(claims) > 1:
+            half = len(claims) // 2
+            return _readable_videos(services, encoder, claims[:half]) | _readable_videos(
+                services, encoder, claims[half:]
+            )
+        logging.getLogger(__name__).warning("%s", error)
+        with services.catalog.write() as db:
+            work.give_up(db, claims[0], str(error), set_aside=False)
+        return {}

@@ -44,13 +44,14 @@ def drain(
     `live_task` runs beside it for live uploads alone, so that they never wait for a long video of a backfill.
     """
     catalog, runner = services.catalog, services.runner
-    since = catalog.now()
+    began = catalog.now()
     running: dict[Future[Any], str] = {}
     handled = total = 0
     logged = started = time.monotonic()
     with _stopping_on_error(services):
         while True:
             expire_leases(catalog)
+            since = began + max(0, time.monotonic() - started - work.RETRY_SECONDS)
             slots = runner.slots(task)
             with catalog.read() as db:
                 waiting, holders = work.waiting(db, steps, since, slots * per_task), work.holders(db, steps)

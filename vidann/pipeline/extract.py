@@ -97,10 +97,6 @@ class _Batch:
         try:
             found = decoder.extract(video.location, name, threads, lambda: self.commit() if self.is_due() else None)
         except Outage:
-            # The server may fail on this object alone, which must not keep the others waiting for ever.
-            with self._services.catalog.write() as db:
-                work.send_back(db, claim)
-            self.commit()
             raise
         except (InputError, Unavailable) as error:
             broken = isinstance(error, UnreadableVideo)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
+from math import inf
 
 from sqlalchemy import Connection
 
@@ -23,7 +24,7 @@ from vidann.storage.work import Priority
 
 EXAMPLES = 10
 FLOOD = 100
-"""More new or changed videos than this at once are an archive, which must not hold up live uploads."""
+"""More new or changed videos than this at once must not hold up live uploads. In a new source, they are an archive."""
 
 
 @dataclass
@@ -76,6 +77,8 @@ class Intake:
         self._dry_run = dry_run
         self._backfill = backfill
         self._news = 0
+        self._flood = Priority.FLOOD
+        self._listed_at = inf
         self._described: set[int] = set()
         self._rivals: list[Upload] = []
         self._outcomes: list[tuple[Upload, Outcome]] = []
@@ -84,6 +87,9 @@ class Intake:
     def read(self, source: str, options: SourceOptions, limit: int | None = None) -> None:
         address, self._news = source_address(source), 0
         narrowed = limit is not None or bool(options.include or options.exclude)
+        self._listed_at = self._services.catalog.now() if locations.scheme(address) else inf
+        with self._services.catalog.read() as db:
+            self._flood = Priority.FLOOD if videos.any_from(db, address) else Priority.BACKFILL
         if not locations.scheme(address) or limit is not None or self._dry_run:
             uploads = uploads_in(self._services, source, options, self.report.reading)
             self.take(address, islice(uploads, limit), narrowed=narrowed)
@@ -121,7 +127,7 @@ class Intake:
 
     @property
     def _priority(self) -> Priority:
-        return Priority.BACKFILL if self._backfill or self._news > FLOOD else Priority.LIVE
+        return Priority.BACKFILL if self._backfill else self._flood if self._news > FLOOD else Priority.LIVE
 
     def _take_page(self, page: list[Upload], whole: bool | None) -> None:
         """`whole` is whether the whole source was read, or None while that is not yet known."""
@@ -202,6 +208,12 @@ class Intake:
         self, db: Connection, known: Known, key: int, upload: Upload, content: str | None, whole: bool | None
     ) -> None:
         old = new = known.videos[key]
+        if old.touched_at > self._listed_at and key not in self.report.keys:
+            # The listener has heard something newer than this listing, such as a sidecar that makes it private.
+            self.report.unchanged += 1
+            self.report.keys[key] = None
+            self._keep_privacy(upload)
+            return
         elsewhere = upload.file and old.file and upload.file.location != old.file.location
         if elsewhere and old.file and content != old.content:
             # Either the source now gives this id another file, or two files claim it. Only its end can tell.

@@ -10,9 +10,6 @@ from vidann.storage.catalog import library_state
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
 
-RETRY_SECONDS = 600
-"""A file that could not be read calls for another run no sooner than this."""
-
 
 @dataclass(frozen=True, slots=True)
 class Pending:
@@ -25,12 +22,12 @@ class Pending:
 def pending(services: Services) -> Pending:
     encoder = settle_encoder(services)
     expire_leases(services.catalog)
-    since = services.catalog.now() - RETRY_SECONDS
+    since = services.catalog.now() - work.RETRY_SECONDS
     with services.catalog.read() as db:
         live = snapshots.live(db)
         annotate = live and (
             work.waiting(db, [work.ANNOTATE], since, 1)
-            or suggestions.any_stale(db, live.id)
+            or suggestions.any_stale(db, live)
             or videos.hidden_since(db, library_state(db).cleansed_at)
         )
         changing_encoder = live and live.encoder != encoder and work.untried(db, encoder)

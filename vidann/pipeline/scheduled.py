@@ -16,6 +16,7 @@ from vidann.sources.folders import FolderReader
 from vidann.sources.manifests import manifest_format
 from vidann.storage import listings, uploads
 from vidann.storage.catalog import Record
+from vidann.storage.leases import hold_lease
 
 SMALL = 20_000
 """A source of up to this many files is listed at every call."""
@@ -93,7 +94,12 @@ def _list_if_due(services: Services, source: str, report: Ingested) -> None:
         return
     passed, problems, waiting = reading.passed_over.total(), reading.problem_count, reading.waiting
     intake = Intake(services, report)
-    intake.read(source, SourceOptions(sidecar_seconds=settings.sidecar_seconds))
+    # A long listing is left to its run, so that the next can see to the uploads table and the other sources.
+    with hold_lease(services.catalog, settings.lease_seconds) as lease:
+        with services.catalog.write() as db:
+            if not listings.take_turn(db, source, lease):
+                return
+        intake.read(source, SourceOptions(sidecar_seconds=settings.sidecar_seconds))
     if source in reading.unreachable:
         raise Unavailable(reading.unreachable[source])
     # A video that waits for its sidecar is covered only by a listener that was there to hear it come.

@@ -2,11 +2,18 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
 from vidann.storage.catalog import Record
 from vidann.storage.packs import SECTIONS, Pack
-from vidann.storage.schema import features, packs
+from vidann.storage.schema import features, packs, videos
+
+HAS_FEATURES = exists().where(features.c.video == videos.c.key)
+
+
+def is_ready(encoder: str) -> ColumnElement[bool]:
+    """Whether a video has all that this encoder's snapshots need of it."""
+    return videos.c.location.is_(None) | HAS_FEATURES.where(features.c.encoder == encoder)
 
 
 def add(db: Connection, video: int, encoder: str, **columns: object) -> None:

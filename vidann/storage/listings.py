@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, update
 
 from vidann.storage.catalog import Record
-from vidann.storage.schema import listings, readings
+from vidann.storage.schema import leases, listings, readings
 
 
 def by_source(db: Connection) -> dict[str, Record]:
@@ -16,6 +16,16 @@ def by_source(db: Connection) -> dict[str, Record]:
 def record(db: Connection, source: str, **values: Any) -> None:
     if not db.execute(update(listings).where(listings.c.source == source).values(values)).rowcount:
         db.execute(insert(listings).values(source=source, **values))
+
+
+def take_turn(db: Connection, source: str, lease: str) -> bool:
+    """False while another run is listing the source."""
+    if db.scalar(
+        select(listings.c.source).join(leases, leases.c.token == listings.c.lease).where(listings.c.source == source)
+    ):
+        return False
+    record(db, source, lease=lease)
+    return True
 
 
 def readings_after(db: Connection, source: str, mark: str, limit: int) -> Sequence[Record]:

@@ -85,6 +85,12 @@ class S3:
             try:
                 answer = client.get_object(**wanted, Range=f"bytes={start}-{'' if end is None else end - 1}")
             except ClientError as error:
+                if error.response["ResponseMetadata"].get("HTTPStatusCode") == 500:
+                    # A server that can still list has lost this object alone, which must not stop the others.
+                    client.list_objects_v2(Bucket=bucket, Prefix=key, MaxKeys=1)
+                    raise Refused(
+                        f"{address} cannot be read by its server. Upload it again.", "InternalError"
+                    ) from None
                 if error.response["Error"].get("Code") != "InvalidRange":
                     raise
                 answer, data = client.head_object(**wanted), b""

@@ -59,12 +59,14 @@ videos = Table(
     Column("teaches", Boolean, nullable=False),
     Column("revised", BigInteger, nullable=False, index=True),  # the counter when what it teaches last changed
     Column("added_at", Double, nullable=False),
+    Column("touched_at", Double, nullable=False),  # when an ingest last changed it
     Column("group", Text, nullable=False),
     Column("category", Text, nullable=False),
     Column("title", Text, nullable=False),
     Column("tags", JSON, nullable=False),
     Column("description", Text, nullable=False),
     Index("ix_videos_location", "location", postgresql_using="hash"),  # a B-tree refuses a long path
+    Index("ix_videos_private", "private", "revised"),
     Index("ix_videos_source", "source", "key"),
     # Snapshots name videos by key, so a removed video's key is never given out again.
     sqlite_autoincrement=True,
@@ -199,6 +201,7 @@ listings = Table(
     "listings",
     tables,
     Column("source", Text, primary_key=True),
+    Column("lease", Text),  # held by whoever is listing it
     Column("listed_at", Double),  # when its last full listing began
     Column("stamp", Text),  # a manifest's, at that listing
     Column("size", BigInteger),  # how many files it found

@@ -5,12 +5,14 @@ from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, delete, insert, select, update
 
 from vidann.core.suggestions import Evidence, Match, Suggestion
 from vidann.storage import changes, work
 from vidann.storage.catalog import Now, pages
+from vidann.storage.features import is_ready
 from vidann.storage.schema import annotations, library, snapshots, suggestions, videos
+from vidann.storage.snapshots import Snapshot
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,22 +123,34 @@ def note_cleansed(db: Connection, counter: int) -> None:
     db.execute(update(library).values(cleansed_at=counter))
 
 
-def queue_stale(db: Connection, live: str, limit: int | None) -> None:
+def queue_stale(db: Connection, live: Snapshot, limit: int | None) -> None:
     """Queue every suggestion of a withdrawn snapshot, then up to `limit` of the stalest."""
-    made = select(annotations.c.video, annotations.c.annotated_at)
+    made = _redoable(live)
     withdrawn = annotations.c.snapshot.in_(select(snapshots.c.id).where(snapshots.c.state == "withdrawn"))
     work.hurry(db, work.ANNOTATE, select(annotations.c.video).where(withdrawn), work.Priority.WITHDRAWN)
     work.queue_missing(db, work.ANNOTATE, made.where(withdrawn), work.Priority.WITHDRAWN)
     work.queue_missing(db, work.ANNOTATE, made.where(_stale(live)), work.Priority.STALE, limit)
 
 
-def any_stale(db: Connection, live: str) -> bool:
-    return db.scalar(select(annotations.c.video).where(_stale(live)).limit(1)) is not None
+def any_stale(db: Connection, live: Snapshot) -> bool:
+    """Whether any is not yet queued."""
+    return (
+        db.scalar(_redoable(live).where(_stale(live), ~work.is_queued(annotations.c.video, work.ANNOTATE)).limit(1))
+        is not None
+    )
 
 
-def _stale(live: str) -> ColumnElement[bool]:
+def _redoable(live: Snapshot) -> Select[*tuple[Any, ...]]:
+    return (
+        select(annotations.c.video, annotations.c.annotated_at)
+        .join_from(annotations, videos)
+        .where(is_ready(live.encoder))
+    )
+
+
+def _stale(live: Snapshot) -> ColumnElement[bool]:
     # Two ranges, unlike `!=`, are answered from the index, which keeps an idle run cheap.
-    return (annotations.c.snapshot < live) | (annotations.c.snapshot > live)
+    return (annotations.c.snapshot < live.id) | (annotations.c.snapshot > live.id)
 
 
 def _cited(lists: Sequence[Sequence[Suggestion]]) -> set[int]:

@@ -4,16 +4,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, or_, select, union, update
+from sqlalchemy import Connection, delete, func, insert, or_, select, true, union, update
 
 from vidann.core.uploads import METADATA_FIELDS, WHOLE_HASH_BYTES, File, Metadata
 from vidann.storage import changes, suggestions, work
 from vidann.storage.catalog import Now, Record, advance
 from vidann.storage.encoders import encoders_in_use
+from vidann.storage.features import HAS_FEATURES, is_ready
 from vidann.storage.schema import features, removals, videos
 
 METADATA = tuple(videos.c[name] for name in METADATA_FIELDS)
-HAS_FEATURES = exists().where(features.c.video == videos.c.key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,7 @@ class Identity:
     declared: str | None = None
     stated_by: Mapping[str, str] = field(default_factory=dict)
     group: str = ""
+    touched_at: float = 0.0
 
     def replaces(self, old: "Identity") -> bool:
         """Whether the bytes may differ. A hash of samples cannot vouch for a large file that was written in place."""
@@ -58,7 +59,20 @@ def identities(db: Connection, column: str, values: Collection[object]) -> dict[
     """The videos whose `column` holds one of the values, by key."""
     if not values:
         return {}
-    names = ("key", "id", "named", "source", "location", "size", "stamp", "content", "declared", "stated_by", "group")
+    names = (
+        "key",
+        "id",
+        "named",
+        "source",
+        "location",
+        "size",
+        "stamp",
+        "content",
+        "declared",
+        "stated_by",
+        "group",
+        "touched_at",
+    )
     rows = db.execute(select(*videos.c[names]).where(videos.c[column].in_(values)).order_by(videos.c.key))
     return {
         key: Identity(video_id, named, source, File(location, size, stamp) if location else None, *rest)
@@ -71,6 +85,10 @@ def describe(db: Connection, keys: Collection[int]) -> dict[int, Record]:
     return {row.key: row for row in rows}
 
 
+def any_from(db: Connection, source: str) -> bool:
+    return bool(from_source(db, source, 0, 1))
+
+
 def from_source(db: Connection, source: str, after: int, limit: int) -> Sequence[Record]:
     rows = select(videos.c.key, videos.c.id, videos.c.location).where(videos.c.source == source, videos.c.key > after)
     return db.execute(rows.order_by(videos.c.key).limit(limit)).all()
@@ -81,7 +99,9 @@ def add(db: Connection, uploads: Sequence[tuple[Identity, Metadata]], priority: 
         return []
     change, now = advance(db), db.scalar(select(Now()))
     rows = [
-        identity.columns() | _columns(metadata) | {"revised": change if _teaches(metadata) else 0, "added_at": now}
+        identity.columns()
+        | _columns(metadata)
+        | {"revised": change if _teaches(metadata) else 0, "added_at": now, "touched_at": now}
         for identity, metadata in uploads
     ]
     key_of: dict[str, int] = dict(db.execute(insert(videos).returning(videos.c.id, videos.c.key), rows).all())
@@ -95,7 +115,7 @@ def add(db: Connection, uploads: Sequence[tuple[Identity, Metadata]], priority: 
 
 def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: int) -> None:
     """Store a video's new identity. Only new content is decoded again."""
-    db.execute(update(videos).where(videos.c.key == key).values(new.columns()))
+    db.execute(update(videos).where(videos.c.key == key).values(touched_at=Now(), **new.columns()))
     if new.id != old.id:
         changes.record(db, [old.id], removed=True)
         changes.record(db, [new.id])
@@ -148,7 +168,7 @@ def readmit(db: Connection, video_id: str) -> bool:
 
 def hidden_since(db: Connection, counter: int) -> list[int]:
     """The videos that a snapshot built at `counter` may have learnt from, and must no longer use. Sorted."""
-    private = select(videos.c.key).where(videos.c.revised > counter, videos.c.private)
+    private = select(videos.c.key).where(videos.c.private == true(), videos.c.revised > counter)
     return sorted(db.scalars(union(private, select(removals.c.video).where(removals.c.revised > counter))))
 
 
@@ -157,11 +177,6 @@ def revised_since(db: Connection, counter: int, encoder: str) -> int:
     edited = select(func.count()).where(videos.c.revised > counter, is_ready(encoder))
     gone = select(func.count()).where(removals.c.revised > counter)
     return db.execute(edited).scalar_one() + db.execute(gone).scalar_one()
-
-
-def is_ready(encoder: str) -> ColumnElement[bool]:
-    """Whether a video has all that this encoder's snapshots need of it."""
-    return videos.c.location.is_(None) | HAS_FEATURES.where(features.c.encoder == encoder)
 
 
 def teachers(db: Connection, encoder: str, after: int, limit: int) -> Sequence[Record]:

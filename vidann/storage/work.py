@@ -12,18 +12,24 @@ from vidann.storage.schema import leases, library, videos, work
 
 ANNOTATE = "annotate"
 """Every other step is an extraction, and goes by its encoder's identity."""
+RETRY_SECONDS = 600
+"""A file that could not be read waits this long, unless a new run is asked for."""
 
 
 class Priority(IntEnum):
     WITHDRAWN = 0
     LIVE = 1
-    BACKFILL = 2
-    STALE = 3
+    FLOOD = 2
+    """Many uploads at once, as after an outage. They count as a backfill, but do not wait for an archive."""
+    BACKFILL = 3
+    STALE = 4
 
 
 def lane(priority: int) -> str:
     """What users call work of this priority."""
-    return {Priority.LIVE: "live", Priority.BACKFILL: "backfill"}.get(Priority(priority), "refresh")
+    return {Priority.LIVE: "live", Priority.FLOOD: "backfill", Priority.BACKFILL: "backfill"}.get(
+        Priority(priority), "refresh"
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,15 +54,19 @@ def queue_missing(
 ) -> None:
     """Queue the (video, waiting since) rows of `wanted` that have no such work yet, the longest waiting first."""
     video, since = wanted.selected_columns
-    queued = work.alias()
     fixed = {"step": step, "version": advance(db), "priority": int(priority), "tries": 0, "tried_at": 0.0}
     rows = (
         wanted.add_columns(*map(literal, fixed.values()), false())
-        .where(~exists().where(queued.c.video == video, queued.c.step == step))
+        .where(~is_queued(video, step))
         .order_by(since, video)
         .limit(limit)
     )
     db.execute(insert(work).from_select(["video", "queued_at", *fixed, "set_aside"], rows))
+
+
+def is_queued(video: ColumnElement[int], step: str) -> ColumnElement[bool]:
+    queued = work.alias()
+    return exists().where(queued.c.video == video, queued.c.step == step)
 
 
 def hurry(db: Connection, step: str, keys: Select[*tuple[Any, ...]], priority: int) -> None:
@@ -106,11 +116,6 @@ def give_up(db: Connection, claim: Claim, reason: str, *, set_aside: bool) -> bo
     )
     values = {"lease": None, "tries": claim.tries + 1, "tried_at": Now(), "set_aside": set_aside, "reason": reason}
     return db.execute(update(work).where(*held).values(values)).rowcount == 1
-
-
-def send_back(db: Connection, claim: Claim) -> None:
-    """Let the other videos of its priority go first."""
-    db.execute(update(work).where(work.c.video == claim.video, work.c.step == claim.step).values(tries=claim.tries + 1))
 
 
 def retry(db: Connection, keys: Collection[int] | None = None) -> int:

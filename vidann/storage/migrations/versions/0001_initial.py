@@ -43,6 +43,7 @@ def upgrade() -> None:
     op.create_table(
         "listings",
         sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("lease", sa.Text(), nullable=True),
         sa.Column("listed_at", sa.Double(), nullable=True),
         sa.Column("stamp", sa.Text(), nullable=True),
         sa.Column("size", sa.BigInteger(), nullable=True),
@@ -135,6 +136,7 @@ def upgrade() -> None:
         sa.Column("teaches", sa.Boolean(), nullable=False),
         sa.Column("revised", sa.BigInteger(), nullable=False),
         sa.Column("added_at", sa.Double(), nullable=False),
+        sa.Column("touched_at", sa.Double(), nullable=False),
         sa.Column("group", sa.Text(), nullable=False),
         sa.Column("category", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
@@ -146,6 +148,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_videos_content", "videos", ["content"])
     op.create_index("ix_videos_location", "videos", ["location"], postgresql_using="hash")
+    op.create_index("ix_videos_private", "videos", ["private", "revised"])
     op.create_index("ix_videos_revised", "videos", ["revised"])
     op.create_index("ix_videos_source", "videos", ["source", "key"])
     op.create_table(
