@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from vidann.pipeline.services import Services
 from vidann.storage import features, packs, snapshots
@@ -36,7 +36,9 @@ def collect(services: Services) -> Collected:
         discard_scratch(services, snapshot)
     services.catalog.scrub()
     collected = Collected(expired, len(dropped), _compact(services), _sweep(services))
-    logging.getLogger(__name__).info("%s", collected)
+    logging.getLogger(__name__).info(
+        "Collected: %s.", ", ".join(f"{n:,} {what.replace('_', ' ')}" for what, n in asdict(collected).items())
+    )
     return collected
 
 
