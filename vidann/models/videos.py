@@ -16,6 +16,8 @@ class Video:
     metadata: Metadata
     rows: Rows
     """Empty for a video that is text only or blank."""
+    rejected: frozenset[str] = frozenset()
+    """The keys of the tags that a reviewer has rejected for it. Those accepted are among `metadata.tags`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,7 @@ class Lesson:
     group: int
     metadata: Metadata
     row_count: int
+    rejected: frozenset[str] = frozenset()
 
 
 class Teachers(Protocol):
@@ -45,7 +48,10 @@ class ListedTeachers:
         self._videos = {video.key: video for video in sorted(videos, key=lambda video: video.key)}
 
     def lessons(self) -> Iterator[Lesson]:
-        return (Lesson(video.key, video.group, video.metadata, len(video.rows)) for video in self._videos.values())
+        return (
+            Lesson(video.key, video.group, video.metadata, len(video.rows), video.rejected)
+            for video in self._videos.values()
+        )
 
     def videos(self, keys: Sequence[int]) -> Iterator[Video]:
         return (self._videos[key] for key in keys)
