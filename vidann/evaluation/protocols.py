@@ -17,6 +17,7 @@ from vidann.metrics.ranking import NO_TAG, top_lists
 from vidann.models.batch import Batch
 from vidann.models.corpus import Corpus, Transcript
 from vidann.models.interface import Scorer
+from vidann.models.priors import NO_PRIORS, Priors
 from vidann.models.tagger import Tagger, in_batches
 from vidann.models.trials import Training
 from vidann.models.videos import Teachers, Video
@@ -41,12 +42,13 @@ def evaluate(
     min_count: int = 2,
     min_videos: int = 3,
     max_videos: int = MAX_VIDEOS,
+    priors: Priors = NO_PRIORS,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Evaluation:
     """Runs both protocols for every model. Progress is counted in videos scored."""
     if folds < 2 or max_videos < 1:
         raise UsageError("An evaluation needs at least 2 folds and 1 video to score.")
-    transcript = Transcript.read(teachers.lessons())
+    transcript = Transcript.read(teachers.lessons(), priors)
     groups = len(np.unique(transcript.groups))
     if groups < MIN_GROUPS:
         raise LibraryError(
@@ -63,7 +65,9 @@ def evaluate(
     for fold in np.unique(fold_numbers[sample]).tolist():
         unseen = transcript.keys[fold_numbers == fold]
         scored = transcript.keys[sample[fold_numbers[sample] == fold]]
-        tagger = Tagger.fit(Training(teachers, Corpus.count(transcript, min_count, unseen), searcher, unseen))
+        tagger = Tagger.fit(
+            Training(teachers, Corpus.count(transcript, min_count, unseen, priors), searcher, unseen, priors)
+        )
         summaries.append(tagger.summary())
         models = {**tagger.models, **baselines(fold)}
         for keys in np.array_split(scored, -(-len(scored) // _VIDEOS_AT_ONCE)):

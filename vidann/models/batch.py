@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from vidann.core.arrays import Ints
 from vidann.core.neighbours import NOBODY, LeaveOut, Neighbours, Searcher
-from vidann.models.corpus import Corpus
+from vidann.models.corpus import Corpus, marked
 from vidann.models.counts import Counts
 from vidann.models.videos import Video
-from vidann.text.sparse import incidence
+from vidann.text.sparse import incidence, values_at
 from vidann.text.tags import tag_key
 from vidann.text.words import Annotation
 
@@ -36,6 +37,8 @@ class Batch:
     """Whether a query leaves out its whole group, as it must when it is a test."""
     words_are_known: bool = False
     """Whether the words of the title and description are ruled out as answers, as the visible tags always are."""
+    blocked: Collection[str] = ()
+    """The keys that were blocked or merged away since the fit."""
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -74,8 +77,19 @@ class Batch:
     @cached_property
     def known(self) -> csr_array:
         """(queries, words) what must not be suggested."""
-        tags = self._numbered([set(map(tag_key, video.metadata.tags)) for video in self.videos])
+        tags = self._numbered([{*map(tag_key, video.metadata.tags), *video.rejected} for video in self.videos])
         return tags + self.words if self.words_are_known else tags
+
+    @cached_property
+    def offered(self) -> NDArray[np.bool_]:
+        """(words,) what may be suggested at all. A model should apply it before it cuts its lists short."""
+        return self.corpus.offered & ~marked(self.corpus.vocabulary, self.blocked)
+
+    def allows(self, queries: Ints, words: Ints) -> NDArray[np.bool_]:
+        """For each pair of a query and a word, whether the word is offered, new to it, and still in the vocabulary."""
+        present = self.corpus.listed[words] | (self.counts.uses(queries, words) > 0)
+        allowed: NDArray[np.bool_] = present & self.offered[words] & (values_at(self.known, queries, words) == 0)
+        return allowed
 
     @cached_property
     def row_counts(self) -> NDArray[np.intp]:

@@ -98,7 +98,8 @@ def find_candidates(batch: Batch, pictures: bool, words: bool) -> Candidates:
     proposed = proposed + incidence([common if any_ else common[:0] for any_ in np.diff(proposed.indptr)], size)
     proposed = (proposed.astype(np.bool_) > batch.known.astype(np.bool_)).sorted_indices()
     uses = counts.uses(entry_rows(proposed), proposed.indices)
-    proposed, uses = select(proposed, uses > 0), uses[uses > 0]
+    kept = (uses > 0) & batch.offered[proposed.indices]
+    proposed, uses = select(proposed, kept), uses[kept]
 
     queries, sizes = entry_rows(proposed), np.diff(proposed.indptr)
     filled = np.arange(sizes.max(initial=1)) < sizes[:, None]
@@ -114,7 +115,8 @@ def find_candidates(batch: Batch, pictures: bool, words: bool) -> Candidates:
 def commonest_words(batch: Batch, count: int) -> Ints:
     """Commonest first, by their use as tags."""
     totals = batch.counts.totals
-    return best_places(np.maximum(totals[TAG_USES], MIN_TAG_SHARE * totals[USES])[None], count).ravel()
+    uses = np.where(batch.offered, np.maximum(totals[TAG_USES], MIN_TAG_SHARE * totals[USES]), -1)
+    return best_places(uses[None], min(count, int(batch.offered.sum()))).ravel()
 
 
 def _tag_shares(tag_uses: Doubles, uses: Doubles) -> NDArray[np.float64]:
@@ -137,4 +139,4 @@ def _proposed_by_words(batch: Batch) -> csr_array:
 def _best(batch: Batch, support: csr_array) -> csr_array:
     totals = batch.counts.totals
     shares = _tag_shares(totals[TAG_USES][support.indices], totals[USES][support.indices])
-    return strongest(support, support.data * shares, MAX_CANDIDATES).sorted_indices()
+    return strongest(support, support.data * shares * batch.offered[support.indices], MAX_CANDIDATES).sorted_indices()

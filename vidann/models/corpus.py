@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from vidann.core.arrays import Arrays, Floats, Ints, nest, unnest
+from vidann.models.priors import NO_PRIORS, Priors
 from vidann.models.videos import Lesson
 from vidann.text.cooccurrence import count_pairs, group_weights
 from vidann.text.sparse import entry_rows, matrix_from_arrays, matrix_to_arrays, select, with_data
@@ -19,11 +20,13 @@ from vidann.text.vocabulary import Vocabulary
 from vidann.text.words import Annotation
 
 WORD, TAG = 1, 2
+# With this many tagged groups a site has shown what it calls things, and the starter tags have faded out.
+STARTER_GROUPS = 200
 
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """Every tag and word of every teacher, however rare."""
+    """Every tag and word of every teacher, however rare, and the added and starter tags."""
 
     vocabulary: Vocabulary
     keys: NDArray[np.int32]  # (videos,) sorted
@@ -32,7 +35,7 @@ class Transcript:
     uses: csr_array  # (videos, words) WORD or TAG
 
     @classmethod
-    def read(cls, lessons: Iterable[Lesson]) -> Self:
+    def read(cls, lessons: Iterable[Lesson], priors: Priors = NO_PRIORS) -> Self:
         numbers: dict[str, int] = {}
         spellings: dict[int, Counter[str]] = {WORD: Counter(), TAG: Counter()}
         videos, words, kinds, starts = array("q"), array("i"), array("b"), array("q", [0])
@@ -45,7 +48,11 @@ class Transcript:
             videos.extend((lesson.key, lesson.group, lesson.row_count))
             starts.append(len(words))
 
-        vocabulary = Vocabulary.of(list((_commonest(spellings[WORD]) | _commonest(spellings[TAG])).values()))
+        # The last spelling of a key is the one that is shown.
+        spelt = (
+            _commonest(spellings[WORD]) | _by_key(priors.starter) | _commonest(spellings[TAG]) | _by_key(priors.added)
+        )
+        vocabulary = Vocabulary.of(list(spelt.values()))
         columns = vocabulary.numbers(numbers).astype(np.int32)[np.asarray(words)]
         offsets = np.asarray(starts, np.int32 if len(words) <= np.iinfo(np.int32).max else np.int64)
         keys, groups, row_counts = np.asarray(videos).reshape(-1, 3).T
@@ -58,7 +65,16 @@ class Transcript:
 
 
 def _commonest(spellings: Counter[str]) -> dict[str, str]:
-    return {tag_key(spelling): spelling for spelling in sorted(spellings, key=lambda one: (spellings[one], one))}
+    return _by_key(sorted(spellings, key=lambda one: (spellings[one], one)))
+
+
+def _by_key(spellings: Iterable[str]) -> dict[str, str]:
+    return {key: spelling for spelling in spellings if (key := tag_key(spelling))}
+
+
+def marked(vocabulary: Vocabulary, keys: Iterable[str]) -> NDArray[np.bool_]:
+    """(words,) those with one of the keys."""
+    return np.isin(np.arange(len(vocabulary)), vocabulary.numbers(keys))
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,9 +93,14 @@ class Corpus:
     group_count: int
     typical_tags: int
     """The median number of tags of a video that has any."""
+    added: NDArray[np.bool_]  # (words,) in the vocabulary at the site's wish, with or without uses
+    starter: NDArray[np.bool_]  # (words,) in it as an everyday tag, which the site has not made its own
+    offered: NDArray[np.bool_]  # (words,) neither blocked nor outside a closed vocabulary
+    starter_share: float
+    """How much of its score a starter tag keeps: 1 on day one, falling to 0 as groups tag their videos."""
 
     @classmethod
-    def count(cls, transcript: Transcript, min_count: int, hidden: Ints) -> Self:
+    def count(cls, transcript: Transcript, min_count: int, hidden: Ints, priors: Priors = NO_PRIORS) -> Self:
         teaching = np.flatnonzero(~np.isin(transcript.keys, hidden))
         uses, groups, row_counts = (
             transcript.uses[teaching],
@@ -88,7 +109,17 @@ class Corpus:
         )
         weights = group_weights(uses, groups)
         kept = np.bincount(weights.indices, weights.data**2, weights.shape[1]).round() >= max(min_count, 1)
-        weights = with_data(weights, np.where(uses.data == TAG, weights.data, -weights.data))[:, kept].sorted_indices()
+        weights = with_data(weights, np.where(uses.data == TAG, weights.data, -weights.data))
+        added = marked(transcript.vocabulary, map(tag_key, priors.added))
+        own_tags = select(weights, (weights.data > 0) & (kept | added)[weights.indices])
+        starter_share = max(1 - len(np.unique(groups[entry_rows(own_tags)])) / STARTER_GROUPS, 0)
+        if priors.closed or priors.tag_vectors is None:
+            starter_share = 0
+        starter = marked(transcript.vocabulary, map(tag_key, priors.starter if starter_share else ())) & ~added
+        starter[own_tags.indices] = False
+        offered = ~marked(transcript.vocabulary, priors.blocked) & (added | (not priors.closed))
+        kept |= added | (starter & offered)
+        weights = weights[:, kept].sorted_indices()
         _, group_places, group_sizes = np.unique(groups, return_inverse=True, return_counts=True)
         tag_counts = np.bincount(entry_rows(weights)[weights.data > 0])
         return cls(
@@ -103,7 +134,22 @@ class Corpus:
             totals=np.stack([part.sum(axis=0) for part in tally(weights, row_counts)]),
             group_count=len(group_sizes),
             typical_tags=int(np.median(tag_counts[tag_counts > 0])) if len(tag_counts) else 1,
+            added=added[kept],
+            starter=starter[kept],
+            offered=offered[kept],
+            starter_share=starter_share,
         )
+
+    @property
+    def listed(self) -> NDArray[np.bool_]:
+        """(words,) the tags that need no uses."""
+        return self.added | self.starter
+
+    @property
+    def tags(self) -> NDArray[np.bool_]:
+        """(words,) those that are tags, and not mere words of titles and descriptions."""
+        tags: NDArray[np.bool_] = self.listed | (self.totals[TAG_USES] > 0)
+        return tags
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {
@@ -112,6 +158,7 @@ class Corpus:
             **nest("pairs", matrix_to_arrays(self.pairs)),
             **{name: getattr(self, name) for name in _PLAIN_ARRAYS},
             "numbers": np.array([self.min_count, self.group_count, self.typical_tags]),
+            "starter_share": np.array([self.starter_share], np.float64),
         }
 
     @classmethod
@@ -125,11 +172,12 @@ class Corpus:
             min_count=min_count,
             group_count=group_count,
             typical_tags=typical_tags,
+            starter_share=float(arrays["starter_share"][0]),
             **{name: arrays[name] for name in _PLAIN_ARRAYS},
         )
 
 
-_PLAIN_ARRAYS = ("keys", "groups", "group_shares", "row_counts", "totals")
+_PLAIN_ARRAYS = ("keys", "groups", "group_shares", "row_counts", "totals", "added", "starter", "offered")
 USES, TAG_USES, ROWS = range(3)
 
 

@@ -47,7 +47,8 @@ class Counts:
     def uses(self, queries: Ints, words: Ints) -> NDArray[np.float64]:
         """N(w), or 0 for a word that only the videos left out brought into the vocabulary."""
         uses = self.total(USES, queries, words)
-        return np.where(uses > self._corpus.min_count - 1 + _ROUNDING, uses, 0)
+        needed = np.where(self._corpus.added[words], 1, self._corpus.min_count)
+        return np.where(uses > needed - 1 + _ROUNDING, uses, 0)
 
     def pairs(self, queries: Ints, words: Ints) -> csr_array:
         """A row of N(w, partner) for each pair of a query and a word."""

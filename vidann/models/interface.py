@@ -1,12 +1,12 @@
 """What a tag model must do. To add one, write it in a file of its own and name it in `names.PARTS`."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from vidann.core.arrays import Arrays, Ints
+from vidann.core.arrays import Arrays, Floats, Ints
 from vidann.core.suggestions import Evidence
 from vidann.models.batch import Batch
 from vidann.models.trials import Training
@@ -25,9 +25,18 @@ class Explainer(Scorer, Protocol):
         """For each query, the evidence for each of the given words."""
 
 
+@runtime_checkable
+class Advisor(Protocol):
+    """A model that can tell the fusion more than its own best scores. This is optional."""
+
+    def cues(self, batch: Batch, candidates: csr_array) -> Floats:
+        """(candidates.nnz, a fixed width) raw features of every gathered candidate; NaN where there is nothing to say."""
+
+
 class TagModel(Explainer, Protocol):
     @classmethod
-    def fit(cls, training: Training) -> Self: ...
+    def fit(cls, training: Training) -> Self | None:
+        """None if the library gives it nothing to work with."""
 
     def summary(self) -> dict[str, Any]:
         """What was learnt, in brief, as JSON."""

@@ -26,3 +26,6 @@ class Priors:
     """None if the encoder has no text tower, or the library no pictures."""
     background: Sequence[Rows] = ()
     """A sample of the library's videos, tagged or not, which shows what is usual in it."""
+
+
+NO_PRIORS = Priors()

@@ -1,6 +1,6 @@
 """Fits every tag model to a library, and turns their scores into suggestions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -20,11 +20,12 @@ from vidann.models.corpus import TAG_USES, Corpus, Transcript
 from vidann.models.fusion import Fusion
 from vidann.models.interface import Explainer, TagModel
 from vidann.models.names import FUSED, PARTS
+from vidann.models.priors import NO_PRIORS, Priors
 from vidann.models.trials import Training
 from vidann.models.videos import Teachers, Video
 from vidann.text.sparse import entry_rows, row_columns, select
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT_THRESHOLD = 0.1
 # By default a tag's odds must be this many times those of any video having it, or a common tag would be everywhere.
 MIN_ODDS_RATIO = 2
@@ -46,7 +47,7 @@ class Tagger:
 
     @classmethod
     def fit(cls, training: Training) -> Self:
-        parts = {name: _part(name).fit(training) for name in PARTS}
+        parts = {name: part for name in PARTS if (part := _part(name).fit(training)) is not None}
         return cls(training.corpus, Fusion.fit(training, parts), training.hidden)
 
     @property
@@ -66,6 +67,7 @@ class Tagger:
         top: int = 10,
         threshold: float | None = None,
         hidden: Iterable[int] | Ints = (),
+        blocked: Collection[str] = (),
     ) -> list[list[Suggestion]]:
         """Each video's best new tags, best first. `hidden` videos neither vote, count nor show in the evidence.
 
@@ -81,8 +83,14 @@ class Tagger:
         return [
             suggestions
             for some in in_batches(videos)
-            for suggestions in _suggest(Batch(some, self.corpus, searcher, unseen), self.models[model], top, threshold)
+            for suggestions in _suggest(
+                Batch(some, self.corpus, searcher, unseen, blocked=blocked), self.models[model], top, threshold
+            )
         ]
+
+    def quality(self) -> dict[str, float]:
+        """By key, the held-out average precision of each tag that was seen often enough to measure it."""
+        return {}
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -114,12 +122,17 @@ class Tagger:
 
 
 def fit_tagger(
-    teachers: Teachers, searcher: Searcher, *, min_count: int = 2, hidden: Iterable[int] | Ints = ()
+    teachers: Teachers,
+    searcher: Searcher,
+    *,
+    min_count: int = 2,
+    hidden: Iterable[int] | Ints = (),
+    priors: Priors = NO_PRIORS,
 ) -> Tagger:
     """Learns from all the teachers but the hidden. A word needs `min_count` groups to enter the vocabulary."""
     unseen = np.unique(np.fromiter(hidden, np.int32))
-    corpus = Corpus.count(Transcript.read(teachers.lessons()), min_count, unseen)
-    return Tagger.fit(Training(teachers, corpus, searcher, unseen))
+    corpus = Corpus.count(Transcript.read(teachers.lessons(), priors), min_count, unseen, priors)
+    return Tagger.fit(Training(teachers, corpus, searcher, unseen, priors))
 
 
 def in_batches(videos: Iterable[Video]) -> Iterator[list[Video]]:

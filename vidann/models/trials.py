@@ -16,6 +16,7 @@ from vidann.metrics.folds import spread_sample
 from vidann.metrics.ranking import hits_in, tag_averaged_f1
 from vidann.models.batch import Batch
 from vidann.models.corpus import Corpus
+from vidann.models.priors import NO_PRIORS, Priors
 from vidann.models.videos import Teachers, Video
 from vidann.text.sparse import entry_rows, incidence, row_columns, select
 from vidann.text.tags import tag_key
@@ -81,6 +82,7 @@ class Training:
     corpus: Corpus
     searcher: Searcher
     hidden: NDArray[np.int32]
+    priors: Priors = NO_PRIORS
 
     @cached_property
     def trials(self) -> dict[Situation, Trial]:
