@@ -1,13 +1,14 @@
 """Encoders by name. Importing this loads nothing numeric.
 
-To add one, write a module whose `load(threads, **parameters)` returns an Encoder, and list it in `_ENCODERS`.
+To add one, write a module whose `load(threads, places, **parameters)` returns an Encoder, and list it in `_ENCODERS`.
 """
 
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from vidann.core.errors import UsageError
@@ -37,6 +38,18 @@ class Encoder(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class ModelPlaces:
+    cache: Path
+    """For converted models and tag vectors. Anything in it can be made again."""
+    weights: Path | None = None
+    """The user's copy of the hub's files, for offline use."""
+
+    @classmethod
+    def default(cls) -> "ModelPlaces":
+        return cls(Path.home() / ".cache" / "vidann")
+
+
+@dataclass(frozen=True, slots=True)
 class _Entry:
     module: str
     revision: str  # change it whenever the same picture would get another vector
@@ -44,6 +57,7 @@ class _Entry:
 
 
 _ENCODERS = {
+    "siglip": _Entry("vidann.features.siglip", "1", {"commit": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"}),
     "jec": _Entry("vidann.features.jec", "1", {"frames_per_row": 3, "width": 100, "seed": 0}),
 }
 ENCODER_NAMES = tuple(_ENCODERS)
@@ -56,10 +70,17 @@ def encoder_identity(name: str) -> str:
     return f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}"
 
 
-def load_encoder(name: str, threads: int = 1) -> Encoder:
+def load_encoder(name: str, threads: int = 1, places: ModelPlaces | None = None) -> Encoder:
+    """Downloads and converts the model on first use. Raises Unavailable if it cannot."""
     entry = _entry(name)
-    encoder: Encoder = import_module(entry.module).load(threads, **entry.parameters)
+    encoder: Encoder = import_module(entry.module).load(threads, _own(name, places), **entry.parameters)
     return encoder
+
+
+def _own(name: str, places: ModelPlaces | None) -> ModelPlaces:
+    """Each identity has its own folder in the cache."""
+    places = places or ModelPlaces.default()
+    return replace(places, cache=places.cache / encoder_identity(name))
 
 
 def _entry(name: str) -> _Entry:

@@ -49,7 +49,7 @@ def extract_features(
     return VideoFeatures(
         duration=video.duration,
         shots=np.array(spans, np.float64),
-        rows=rows.rows(),
+        rows=rows.finish(),
         fingerprint_times=fingerprint_times,
         fingerprints=fingerprints,
         thumbnails=tuple(rows.thumbnails),

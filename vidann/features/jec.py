@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidann.core.arrays import Floats
+from vidann.features.encoders import ModelPlaces
 
 _FRAME_SIZE = 128
 _TEXTURE_SIZE = 64
@@ -37,7 +38,7 @@ class Jec:
         return np.asarray(self._projection @ np.concatenate([describe(frame) for frame in frames]), np.float32)
 
 
-def load(threads: int, *, frames_per_row: int, width: int, seed: int) -> Jec:
+def load(threads: int, places: ModelPlaces, *, frames_per_row: int, width: int, seed: int) -> Jec:
     return Jec(frames_per_row, width, seed)
 
 

@@ -1,10 +1,13 @@
 """Spends the encoder's time where the picture changes.
 
-Every shot that is not blank gets a row. A long one is split into passages, each with a row of its own: a new passage
-starts when the picture has changed and the last is long enough, and at ever longer intervals when nothing changes.
+Each shot that is not blank is a passage, and a long one is split into several: a new passage starts when the picture
+has changed and the last is long enough, and at ever longer intervals when little changes. Each passage gets a row while
+the budget lasts. Past it, passages compete for the next row, and a long one that is unlike the recent rows wins.
 """
 
-from collections.abc import Sequence
+import math
+from collections import deque
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -15,10 +18,18 @@ from vidann.features.encoders import Encoder
 from vidann.features.sampling import Look, Sample
 from vidann.media.picture import Picture
 
-# The budget. The shortest passage grows from the first figure to the second as the video goes on.
-_MIN_PASSAGE_SECONDS = (2.5, 10.0)
-_PASSAGE_GROWTH = 1 / 30
-_CHANGED = 5.0  # mean levels between miniatures; more than noise or a talking head's nod
+# The budget earns a row at an interval that grows with the square root of the time, so a video's length need not be
+# known: about 4 rows in the first 10 s, 18 in a minute, 240 in an hour.
+_FIRST_INTERVAL_SECONDS = 2.5
+_INTERVAL_GROWTH_SECONDS = 30.0
+_MAX_INTERVAL_SECONDS = 40.0  # so that any two minutes hold a whole interval, with room for a passage on either side
+_SPARE_ROWS = 2  # for a short clip of many shots
+_RECENT_ROWS = 8
+_SHORTEST_TAIL_SECONDS = 1.0  # a shorter end of a shot is left to the row before it
+# Mean levels between miniatures.
+_CHANGED = 5.0  # more than a talking head's nod
+_STIRRED = 1.0  # more than noise
+_STIRRING_PASSAGE_GROWTH = 0.5
 # An unchanging shot gets a new row at 15 s, 1, 4, 16 and 64 minutes.
 _FIRST_STILL_PASSAGE_SECONDS = 15.0
 _STILL_PASSAGE_GROWTH = 3
@@ -46,12 +57,24 @@ class _Passage:
         return [self.looks[int((place + 0.5) * len(self.looks) / count)] for place in range(count)]
 
 
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    shot: int
+    span: tuple[float, float]
+    looks: list[Look]
+    worth: float
+
+
 class RowMaker:
     """Takes samples and shot ends in time order, and leaves rows and a thumbnail for each shot."""
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self._rows: list[tuple[int, tuple[float, float], Floats]] = []
+        self._budget = float(_SPARE_ROWS)
+        self._earned_until = 0.0
+        self._waiting: _Candidate | None = None
+        self._recent: deque[Picture] = deque(maxlen=_RECENT_ROWS)
         self._shot_start = 0.0
         self._passage = _Passage(0.0)
         self._thumbnail: Picture | None = None
@@ -78,7 +101,8 @@ class RowMaker:
         self.thumbnails.append(_jpeg(self._latest.thumbnail if self._thumbnail is None else self._thumbnail))
         self._shot_start, self._thumbnail, self._stand_ins = end, None, []
 
-    def rows(self) -> Rows:
+    def finish(self) -> Rows:
+        self._encode_waiting()
         if not self._rows:
             return Rows.none()
         shots, spans, vectors = zip(*self._rows, strict=True)
@@ -87,24 +111,59 @@ class RowMaker:
     def _passage_is_over(self, sample: Sample) -> bool:
         passage = self._passage
         length = sample.time - passage.start
-        shortest, at_most = _MIN_PASSAGE_SECONDS
-        if not passage.looks or length < min(shortest + _PASSAGE_GROWTH * passage.start, at_most):
+        if not passage.looks or length < _interval(passage.start):
             return False
-        if length >= max(_FIRST_STILL_PASSAGE_SECONDS, _STILL_PASSAGE_GROWTH * (passage.start - self._shot_start)):
-            return True
-        return bool(cv2.absdiff(sample.look.miniature, passage.looks[0].miniature).mean() > _CHANGED)
+        into_shot = passage.start - self._shot_start
+        change = _difference(sample.look.miniature, passage.looks[0].miniature)
+        return (
+            change > _CHANGED
+            or (change > _STIRRED and length >= _STIRRING_PASSAGE_GROWTH * into_shot)
+            or length >= max(_FIRST_STILL_PASSAGE_SECONDS, _STILL_PASSAGE_GROWTH * into_shot)
+        )
 
     def _end_passage(self, end: float) -> None:
         passage, self._passage = self._passage, _Passage(end)
-        if not passage.looks:
-            return
-        vector = self._encode(passage.evenly_spaced(self._encoder.frames_per_row))
-        self._rows.append((len(self.thumbnails), (passage.start, end), vector))
-        if self._thumbnail is None:
-            self._thumbnail = passage.evenly_spaced(1)[0].thumbnail
+        self._budget += (end - self._earned_until) / _interval((end + self._earned_until) / 2)
+        self._earned_until = end
+        if passage.looks and not self._joins_last_row(passage.start, end):
+            self._offer(passage, end)
+        if self._budget >= 1:
+            self._encode_waiting()
 
-    def _encode(self, looks: Sequence[Look]) -> Floats:
-        return self._encoder.encode(np.stack([look.frame for look in looks]))
+    def _joins_last_row(self, start: float, end: float) -> bool:
+        if not self._rows or end - start >= _SHORTEST_TAIL_SECONDS:
+            return False
+        shot, (last_start, last_end), vector = self._rows[-1]
+        if (shot, last_end) != (len(self.thumbnails), start):
+            return False
+        self._rows[-1] = (shot, (last_start, end), vector)
+        return True
+
+    def _offer(self, passage: _Passage, end: float) -> None:
+        (middle,) = passage.evenly_spaced(1)
+        if self._thumbnail is None:
+            self._thumbnail = middle.thumbnail
+        novelty = min((_difference(middle.miniature, recent) for recent in self._recent), default=1.0)
+        worth = novelty * math.sqrt(max(end - passage.start, 0))
+        if self._waiting is None or worth > self._waiting.worth:
+            looks = passage.evenly_spaced(self._encoder.frames_per_row)
+            self._waiting = _Candidate(len(self.thumbnails), (passage.start, end), looks, worth)
+
+    def _encode_waiting(self) -> None:
+        chosen, self._waiting = self._waiting, None
+        if chosen:
+            vector = self._encoder.encode(np.stack([look.frame for look in chosen.looks]))
+            self._rows.append((chosen.shot, chosen.span, vector))
+            self._recent.append(chosen.looks[len(chosen.looks) // 2].miniature)
+            self._budget -= 1
+
+
+def _interval(time: float) -> float:
+    return min(_FIRST_INTERVAL_SECONDS * math.sqrt(1 + time / _INTERVAL_GROWTH_SECONDS), _MAX_INTERVAL_SECONDS)
+
+
+def _difference(one: Picture, other: Picture) -> float:
+    return float(cv2.absdiff(one, other).mean())
 
 
 def _jpeg(picture: Picture) -> bytes:

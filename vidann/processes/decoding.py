@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import IO, Any, BinaryIO, cast
 
 from vidann.core.errors import UnreadableVideo, VidannError
-from vidann.features.encoders import load_encoder
+from vidann.features.encoders import ModelPlaces, load_encoder
 from vidann.processes.channel import Message
 from vidann.processes.serve import serve
 from vidann.sources import Files, content_hash
@@ -66,7 +66,7 @@ def prepare(encoder: str | None, threads: int) -> Message:
     _try_decoding()
     if encoder:
         import_module("vidann.features.extract")
-        _load_encoder(encoder, threads)
+        _load_encoder(encoder, threads, ModelPlaces.default())
     return Message({})
 
 
@@ -89,7 +89,9 @@ def extract(stream: BinaryIO, encoder: str, threads: int) -> Message:
 
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
-    found = extract_features(stream, _load_encoder(encoder, threads), on_progress=_step, threads=threads)
+    found = extract_features(
+        stream, _load_encoder(encoder, threads, ModelPlaces.default()), on_progress=_step, threads=threads
+    )
     pieces = to_pieces(found)
     body = {
         "content": content_hash(stream, size),

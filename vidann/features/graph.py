@@ -1,0 +1,153 @@
+"""Puts a transformer's ONNX graph together from its safetensors file, so that PyTorch is never needed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+from safetensors import safe_open
+
+from vidann.core.arrays import Floats
+
+_RUNTIME_OPS = {"FastGelu", "Gelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
+_RUNTIME_DOMAIN = "com.microsoft"
+_HEAD_WIDTH = 64
+_NORM_EPSILON = 1e-6
+# Without VNNI, a processor adds two products in 16 bits. 2 * 255 * 64 fits, so every processor gets the same sums.
+_WEIGHT_LEVELS = 64
+# The byte that stands for zero. A GELU's output is never under -0.17, so it needs few levels below that.
+_ZERO, _ZERO_AFTER_GELU = 128, 16
+_GELU_FLOOR = 0.17
+_TINY = 1e-12
+
+Value = str | NDArray[Any]
+"""A node's output by name, or a constant."""
+
+
+@dataclass(frozen=True, slots=True)
+class Affine:
+    """A linear layer's (outputs, inputs) weight, or a layer norm's gain, with its bias."""
+
+    weight: Floats
+    bias: Floats
+
+    def scaled(self, gain: Floats) -> "Affine":
+        return Affine(self.weight * gain[:, None], self.bias * gain)
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    attention_norm: Affine
+    query: Affine
+    key: Affine
+    value: Affine
+    attention_out: Affine
+    mlp_norm: Affine
+    mlp_in: Affine
+    mlp_out: Affine
+
+
+class Graph:
+    """Tokens have the shape (batch, tokens, width)."""
+
+    def __init__(self, weights: Path, *, int8: bool) -> None:
+        self._weights = safe_open(weights, "numpy")
+        self._int8 = int8
+        self._model = helper.make_model(
+            onnx.GraphProto(name="vidann"),
+            ir_version=8,
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)],
+        )
+        self._graph = self._model.graph
+
+    def tensor(self, name: str) -> Floats:
+        return np.asarray(self._weights.get_tensor(name), np.float32)
+
+    def affine(self, name: str) -> Affine:
+        return Affine(self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias"))
+
+    def input(self, name: str, dtype: type[np.generic], shape: Sequence[int | str]) -> str:
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
+        output = f"{kind}{len(self._graph.node)}"
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        domain = _RUNTIME_DOMAIN if kind in _RUNTIME_OPS else ""
+        self._graph.node.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
+        return output
+
+    def patches(self, size: int, embedding: Affine, mean: Sequence[float], deviation: Sequence[float]) -> str:
+        """Declares the input `frames`, of RGB bytes, and gives a token for each patch of it."""
+        frames = self.op("Cast", self.input("frames", np.uint8, [1, size, size, 3]), to=onnx.TensorProto.FLOAT)
+        width, _, side, _ = embedding.weight.shape
+        grid = self.op("Reshape", frames, np.array([size // side, side, size // side, side * 3], np.int64))
+        flat = self.op("Reshape", self.op("Transpose", grid, perm=[0, 2, 1, 3]), np.array([1, -1, side * side * 3]))
+        # The scaling of the pixels is folded into the weights.
+        weight = embedding.weight.transpose(0, 2, 3, 1) / np.array(deviation, np.float32)
+        bias = embedding.bias - (weight * np.array(mean, np.float32)).sum(axis=(1, 2, 3))
+        return self.linear(flat, Affine(weight.reshape(width, -1) / 255, bias))
+
+    def norm(self, tokens: str, layer: Affine) -> str:
+        return self.op("LayerNormalization", tokens, layer.weight, layer.bias, epsilon=_NORM_EPSILON)
+
+    def linear(self, tokens: str, layer: Affine) -> str:
+        return self.op("Add", self.op("MatMul", tokens, layer.weight.T), layer.bias)
+
+    def attention(self, query: Value, key: str, value: str, width: int) -> str:
+        return self.op("MultiHeadAttention", query, key, value, num_heads=width // _HEAD_WIDTH)
+
+    def block(self, tokens: str, block: Block, gelu: str, *, only: int | None = None, exact_mlp: bool = False) -> str:
+        """A pre-norm block. With `only`, gives that token alone, which saves most of the work of a last block."""
+        normed = self.norm(tokens, block.attention_norm)
+        if only is None:
+            query, key, value = self._quick_linears(normed, [block.query, block.key, block.value])
+        else:
+            place = np.array([only], np.int64)
+            key, value = self._quick_linears(normed, [block.key, block.value])
+            (query,) = self._quick_linears(self.op("Gather", normed, place, axis=1), [block.query])
+            tokens = self.op("Gather", tokens, place, axis=1)
+        attended = self.attention(query, key, value, len(block.query.bias))
+        tokens = self.op("Add", tokens, *self._quick_linears(attended, [block.attention_out]))
+        normed = self.norm(tokens, block.mlp_norm)
+        if exact_mlp:
+            return self.op("Add", tokens, self.linear(self.op(gelu, self.linear(normed, block.mlp_in)), block.mlp_out))
+        hidden = self.op(gelu, *self._quick_linears(normed, [block.mlp_in]))
+        return self.op("Add", tokens, *self._quick_linears(hidden, [block.mlp_out], after_gelu=True))
+
+    def finish(self, token: str, **metadata: str) -> bytes:
+        """The model whose output is the token, at unit length."""
+        output = self.op("LpNormalization", self.op("Flatten", token))
+        self._graph.output.append(helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, ["batch", None]))
+        helper.set_model_props(self._model, metadata)
+        return bytes(self._model.SerializeToString())
+
+    def _quick_linears(self, tokens: str, layers: Sequence[Affine], after_gelu: bool = False) -> list[str]:
+        """Each token has its own scale, so neither one loud token nor the rest of a batch coarsens the others."""
+        if not self._int8:
+            return [self.linear(tokens, layer) for layer in layers]
+        if after_gelu:
+            zero, peak, least = _ZERO_AFTER_GELU, tokens, _GELU_FLOOR / _ZERO_AFTER_GELU
+        else:
+            zero, peak, least = _ZERO, self.op("Abs", tokens), _TINY
+        step = self.op("Div", self.op("ReduceMax", peak, axes=[-1]), np.array(255 - zero, np.float32))
+        step = self.op("Max", step, np.array(least, np.float32))
+        one, zero_point = np.array(1, np.float32), np.array(zero, np.uint8)
+        levels = self.op("QuantizeLinear", self.op("Div", tokens, step), one, zero_point)
+        outputs = []
+        for layer in layers:
+            steps = np.maximum(np.abs(layer.weight).max(axis=1) / _WEIGHT_LEVELS, _TINY)
+            weight = np.rint(layer.weight / steps[:, None]).astype(np.int8).T
+            product = self.op("MatMulIntegerToFloat", levels, weight, one, steps, zero_point)
+            outputs.append(self.op("Add", self.op("Mul", product, step), layer.bias))
+        return outputs
+
+    def _constant(self, array: NDArray[Any]) -> str:
+        name = f"constant{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        return name

@@ -1,0 +1,59 @@
+"""A model's published files, from the Hugging Face hub or the user's folder, checked against their recorded hashes."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidann.core.errors import Unavailable
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    repository: str
+    commit: str
+    hashes: Mapping[str, str]
+    """Each file's SHA-256, by name."""
+
+    @property
+    def name(self) -> str:
+        return self.repository.partition("/")[2]
+
+    def file(self, name: str, folder: Path | None) -> Path:
+        """With a folder, the network is never used."""
+        path = self._in_folder(name, folder) if folder else self._from_hub(name)
+        if sha256(path) != self.hashes[name]:
+            raise Unavailable(
+                f"{path.resolve()} is damaged, or is not the {name} that vidann expects of {self.repository}. "
+                + (self._by_hand(folder) if folder else "Delete it, and it will be downloaded again.")
+            )
+        return path
+
+    def _in_folder(self, name: str, folder: Path) -> Path:
+        for path in (folder / self.repository / name, folder / self.name / name, folder / name):
+            if path.is_file():
+                return path
+        raise Unavailable(f"{folder} holds no {name} of {self.repository}. {self._by_hand(folder)}")
+
+    def _from_hub(self, name: str) -> Path:
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        from huggingface_hub import hf_hub_download
+
+        try:
+            return Path(hf_hub_download(self.repository, name, revision=self.commit))
+        except Exception as error:  # the hub's client passes on those of whichever transport it used
+            raise Unavailable(
+                f"{name} of {self.repository} could not be downloaded ({type(error).__name__}: {error}). "
+                "Check the connection and the free disk space, and try again. To work offline, set VIDANN_WEIGHTS to "
+                f"a folder. {self._by_hand(Path('FOLDER'))}"
+            ) from error
+
+    def _by_hand(self, folder: Path) -> str:
+        command = f"hf download {self.repository} {' '.join(self.hashes)} --revision {self.commit}"
+        return f"Fill it on a machine that is online, with `{command} --local-dir {folder / self.name}`."
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
