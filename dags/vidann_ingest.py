@@ -8,7 +8,7 @@ Every 30 seconds it reads the `uploads` table, and those sources in `VIDANN_SOUR
 | A source or the object store cannot be reached | Restore it, or correct `VIDANN_SOURCES` or its keys. |
 | The catalog cannot be reached | Restore PostgreSQL, or correct `VIDANN_DATABASE_URL`. |
 | A green run warns of a row or a sidecar | Correct that input. The other videos went on. |
-| Runs stay queued | No Airflow worker has a free slot. It needs five, one for each DAG. |
+| Runs stay queued | No Airflow worker has a free slot. It needs six: one for each DAG, and two for this one. |
 
 The next run catches up, so there is no need to clear a failed one.
 """
@@ -34,6 +34,7 @@ def start_other_work() -> None:
         start_waiting_work(library)
 
 
-with DAG("vidann_ingest", schedule=timedelta(seconds=30), **dag_options(__doc__)) as dag:
+# While one run lists a large source, the other keeps uploads moving.
+with DAG("vidann_ingest", schedule=timedelta(seconds=30), **dag_options(__doc__) | {"max_active_runs": 2}) as dag:
     # A run takes its state from its last tasks, so the empty one keeps a failed run red.
     catalog_new_uploads() >> [start_other_work(), EmptyOperator(task_id="all_sources_read")]

@@ -48,7 +48,7 @@ class Airflow:
             "celery.result_backend": f"db+{database_url}",
             "celery.broker_url": broker_url,
             # A slot for each DAG, so that a long extraction or rebuild holds up no other.
-            "celery.worker_concurrency": len(DAGS),
+            "celery.worker_concurrency": len(DAGS) + 1,  # Ingest may have two runs.
             "api.host": HOST,
             "api.port": self.port,
             "api.base_url": self.url,

@@ -45,11 +45,11 @@ def parsed(tmp_path_factory):
     return json.loads((home / "parsed.json").read_text())
 
 
-def test_each_dag_has_a_runbook_and_one_run_at_a_time(parsed):
+def test_each_dag_has_a_runbook_and_a_bound_on_its_runs(parsed):
     assert set(parsed["dags"]) == set(DAGS)
-    for dag in parsed["dags"].values():
+    for name, dag in parsed["dags"].items():
         assert "What to do" in dag["doc"]
-        assert (dag["runs"], dag["catchup"]) == (1, False)
+        assert (dag["runs"], dag["catchup"]) == (2 if name == "vidann_ingest" else 1, False)
 
 
 def test_a_backfill_s_extraction_has_no_time_limit(parsed):
