@@ -1,6 +1,7 @@
 """Folds and samples that keep a group's videos together, and do not move when other videos come or go."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidann.core.arrays import Ints
 
@@ -10,10 +11,24 @@ def fold_of(groups: Ints, folds: int) -> Ints:
     return groups % folds
 
 
-def spread_sample(groups: Ints, size: int, per_group: int) -> Ints:
-    """The places of up to `size` videos: one of each group before a second of any, in a fixed, shuffled order."""
-    shuffled = np.random.default_rng(0).permutation(len(groups))
+def scrambled(*numbers: Ints) -> NDArray[np.uint64]:
+    """A hash at each place of the arrays: a random draw that depends on the thing drawn for, and not on its place."""
+    mixed = np.zeros(len(numbers[0]), np.uint64)
+    for own in numbers:
+        # SplitMix64's constants.
+        mixed = mixed + own.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return mixed
+
+
+def spread_sample(groups: Ints, size: int, per_group: int, marks: Ints | None = None) -> Ints:
+    """The places of up to `size` videos: one of each group before a second of any, in a fixed, shuffled order.
+
+    With `marks`, numbers that tell a group's videos apart, the order in which the videos are given does not matter.
+    """
+    shuffled = np.argsort(scrambled(groups, np.arange(len(groups)) if marks is None else marks), kind="stable")
     by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
     turns = np.arange(len(groups)) - np.searchsorted(groups[by_group], groups[by_group])
-    order = np.argsort(turns, kind="stable")
+    order = np.lexsort((scrambled(groups[by_group]), turns))
     return by_group[order[turns[order] < per_group][:size]]

@@ -30,7 +30,7 @@ class Advisor(Protocol):
     """A model that can tell the fusion more than its own best scores. This is optional."""
 
     def cues(self, batch: Batch, candidates: csr_array) -> Floats:
-        """(candidates.nnz, a fixed width) raw features of every gathered candidate; NaN where there is nothing to say."""
+        """(candidates.nnz, a fixed width) raw features of every candidate; NaN where there is nothing to say."""
 
 
 class TagModel(Explainer, Protocol):
