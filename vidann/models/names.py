@@ -9,6 +9,11 @@ PARTS = {
     "nearest-video": "vidann.models.nearest:NearestVideo",
     "nearest-shot": "vidann.models.nearest:NearestShot",
     "word-centric": "vidann.models.word_centric:WordCentric",
+    "text-neighbours": "vidann.models.words.neighbours:TextNeighbours",
+    "text-learnt": "vidann.models.words.learnt:TextLearnt",
+    "text-match": "vidann.models.words.match:TextMatch",
+    "ridge": "vidann.models.pictures.ridge:Ridge",
+    "zero-shot": "vidann.models.pictures.zero_shot:ZeroShot",
 }
 """Where each `TagModel` is defined. The first is the default until held-out videos show that another is better."""
 

@@ -18,6 +18,13 @@ def find(ordered: Ints, wanted: Ints) -> Ints:
     return np.where(ordered[places] == wanted, places, -1)
 
 
+def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """The numbers of all the ranges, end to end, after the range that each is from."""
+    sizes = ends - starts
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    return owners, np.arange(len(owners)) + (starts - (np.cumsum(sizes) - sizes))[owners]
+
+
 def entry_rows(matrix: csr_array) -> Ints:
     """The row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
@@ -55,11 +62,17 @@ def summing(owners: Ints, count: int, weights: NDArray[Any] | None = None) -> cs
 
 def values_at(matrix: csr_array, rows: Ints, columns: Ints) -> NDArray[Any]:
     """`matrix[rows, columns]` by binary search. The two may have any shapes that broadcast."""
-    matrix = matrix.sorted_indices()
-    width = np.int64(matrix.shape[1])
-    places = find(entry_rows(matrix) * width + matrix.indices, rows * width + columns)
+    places = entry_places(matrix.sorted_indices(), rows, columns)
     values: NDArray[Any] = np.concatenate([matrix.data, np.zeros(1, matrix.dtype)])[places]
     return values
+
+
+def entry_places(matrix: csr_array, rows: Ints, columns: Ints) -> Ints:
+    """Where each cell is among the stored entries, or -1."""
+    width = np.int64(matrix.shape[1])
+    cells = entry_rows(matrix) * width + matrix.indices
+    order = np.argsort(cells, kind="stable")
+    return np.append(order, -1)[find(cells[order], rows * width + columns)]
 
 
 def strongest(matrix: csr_array, strengths: NDArray[Any], limit: int) -> csr_array:

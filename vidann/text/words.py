@@ -15,7 +15,7 @@ MAX_WORDS = 40
 MAX_TAGS = 200
 MAX_TEXT_CHARACTERS = 1000
 
-_ADDRESSES = regex.compile(r"(?:https?://|www\.)[!-~]+|[\w.+-]+@[\w-]+\.[\w.]+|\p{Cs}")
+ADDRESSES = regex.compile(r"(?:https?://|www\.)[!-~]+|[\w.+-]+@[\w-]+\.[\w.]+|\p{Cs}")
 # ICU would cut the signs off C++ and F#.
 _SIGNED_LETTERS = regex.compile(r"((?<![A-Za-z0-9])[A-Za-z](?:\+\+|#)(?![A-Za-z]))")
 _GAPS = regex.compile(r"[\s\p{Cc}\p{Cs}]+")
@@ -58,7 +58,7 @@ def withhold(metadata: Metadata, key: str) -> Metadata:
 def _split(text: str) -> list[str]:
     """ICU's dictionaries find the words of Chinese, Japanese and Thai, which are written without spaces."""
     words = []
-    for place, part in enumerate(_SIGNED_LETTERS.split(_ADDRESSES.sub(" ", text[:MAX_TEXT_CHARACTERS]))):
+    for place, part in enumerate(_SIGNED_LETTERS.split(ADDRESSES.sub(" ", text[:MAX_TEXT_CHARACTERS]))):
         if place % 2:
             words.append(part)
         elif part:

@@ -1,0 +1,1 @@
+"""Tag models for titles, descriptions, categories and existing tags."""
