@@ -1,0 +1,65 @@
+"""What the ridge learns from: one vector, one weight and one row of targets for each tagged video with pictures."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from vidann.core.arrays import Floats
+from vidann.models.pictures.views import pooled
+from vidann.models.trials import Training
+from vidann.text.sparse import incidence, select, with_data
+
+# An absent tag is 0, since uploaders leave true tags out. A reviewer's no is as sure as a yes.
+REJECTED = -1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Syllabus:
+    keys: NDArray[np.int32]  # (videos,) sorted
+    groups: NDArray[np.int64]
+    weights: Floats  # with a mean of 1
+    vectors: Floats
+    words: NDArray[np.int32]  # (tags,) sorted numbers in the vocabulary
+    targets: csr_array  # (videos, tags)
+
+    @classmethod
+    def read(cls, training: Training) -> Self | None:
+        """None if no video has both pictures and tags. In a library with no tags, words stand in for them."""
+        corpus = training.corpus
+        uses = corpus.weights
+        places = np.flatnonzero(corpus.row_counts > 0)
+        uses = (select(uses, uses.data > 0) if (uses.data > 0).any() else uses)[places]
+        keys = corpus.keys[places]
+        had = with_data(uses, np.ones(uses.nnz, np.float32))
+        rejected = _rejections(training, keys)
+        targets = (had + REJECTED * (rejected - rejected.multiply(had))).astype(np.float32)
+        wanted = keys[np.diff(targets.indptr) > 0].tolist()
+        vectors = {video.key: pooled(video.rows) for video in training.teachers.videos(wanted) if len(video.rows)}
+        taught = np.flatnonzero(np.isin(keys, list(vectors)))
+        if not (targets[taught].data > 0).any():
+            return None
+        targets = targets[taught]
+        used = np.unique(targets.indices[targets.data > 0])
+
+        # A use weighs 1 / n if n videos of the group have that tag, so a group's copies add up to one video.
+        counts = np.diff(uses.indptr)
+        novelty = with_data(uses, uses.data**2).sum(axis=1) / np.maximum(counts, 1)
+        weights = np.where(counts, novelty, corpus.group_shares[places])[taught]
+        return cls(
+            keys=keys[taught],
+            groups=corpus.groups[places[taught]],
+            weights=(weights / weights.mean()).astype(np.float32),
+            vectors=np.stack([vectors[key] for key in keys[taught].tolist()]),
+            words=used.astype(np.int32),
+            targets=targets[:, used].sorted_indices(),
+        )
+
+
+def _rejections(training: Training, keys: NDArray[np.int32]) -> csr_array:
+    vocabulary, nothing = training.corpus.vocabulary, np.empty(0, np.intp)
+    numbers = {one.key: vocabulary.numbers(one.rejected) for one in training.teachers.lessons() if one.rejected}
+    rows = (numbers.get(key, nothing) for key in keys.tolist())
+    return incidence([np.sort(row[row >= 0]) for row in rows], len(vocabulary))
