@@ -8,6 +8,7 @@ rebuild now. **While it fails, the live snapshot goes on serving**, so it can wa
 | The shard nodes did not load the snapshot | Check that they run, with memory for two snapshots at once. |
 | The broker or a worker does not answer | Start Redis, and a worker for the `build` queue. |
 | The object store or the catalog cannot be reached | Restore it. |
+| Built, but did not publish | It was clearly worse. Look for wrong tags; `vidann snapshots publish` overrides it. |
 | A green run has nothing to learn from | Add tagged videos. |
 | A green run says that a rollback holds publishing | `vidann snapshots publish` ends the hold. |
 | Suggestions got worse | Run `vidann snapshots rollback`. |
@@ -16,6 +17,7 @@ It tries three times, five minutes apart. After that, trigger it by hand or wait
 """
 
 from airflow.sdk import DAG, AssetOrTimeSchedule, CronTriggerTimetable, get_current_context, task
+from airflow.sdk.exceptions import AirflowFailException
 from vidann_common import TO_ANNOTATE, TO_LEARN, WAITING_WORK, dag_options, open_library
 
 
@@ -25,7 +27,10 @@ def build_and_publish_snapshot() -> None:
     # Events that arrived during the last rebuild start one more run, which then has nothing to do.
     nudged = context["dag_run"].run_type == "asset_triggered"
     with open_library() as library:
-        if library.rebuild(only_if_due=nudged).published:
+        rebuilt = library.rebuild(only_if_due=nudged)
+        if rebuilt.refused:
+            raise AirflowFailException(rebuilt.message)  # Another try would build the same.
+        if rebuilt.published:
             context["outlet_events"][WAITING_WORK].add(TO_ANNOTATE)
 
 

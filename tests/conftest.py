@@ -7,7 +7,10 @@ from hypothesis import settings
 from stack.services import OFFLINE
 
 pytest_plugins = ["tests.servers"]
-os.environ.update(OFFLINE)
+# A developer's own library must never reach a test. The paper's encoder is quick, and needs no download.
+for name in [name for name in os.environ if name.startswith("VIDANN_")]:
+    del os.environ[name]
+os.environ.update(OFFLINE, VIDANN_ENCODER="jec")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -22,13 +25,6 @@ def real_data():
 
         missing(f"no real data in {folder}; set TEST_DATA to its folder")
     return folder
-
-
-@pytest.fixture(autouse=True)
-def _own_settings(monkeypatch):
-    """A developer's own library and settings must never reach a test."""
-    for name in [name for name in os.environ if name.startswith("VIDANN_")]:
-        monkeypatch.delenv(name)
 
 
 @pytest.fixture(scope="session")

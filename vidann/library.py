@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from vidann.core.errors import InputError, LibraryError, UsageError
+from vidann.pipeline import rules
 from vidann.pipeline.annotate import annotate
 from vidann.pipeline.collect import Collected, collect
 from vidann.pipeline.doctor import Check, checked, doctor
@@ -14,11 +15,13 @@ from vidann.pipeline.extract import Extracted, extract
 from vidann.pipeline.ingest import Ingested, ingest
 from vidann.pipeline.pending import Pending, pending
 from vidann.pipeline.rebuild import Rebuilt, rebuild, switch_snapshot
+from vidann.pipeline.review import Reviewed, review
 from vidann.pipeline.scheduled import ingest_scheduled
 from vidann.pipeline.services import Progress, Services, no_progress
 from vidann.seams import library_exists, open_services
 from vidann.settings import EMBEDDED, Settings
-from vidann.sources import SourceOptions, SourceReport, locations
+from vidann.sources import SourceOptions, SourceReport, lists, locations
+from vidann.sources.values import clean
 from vidann.storage import changes, snapshots, videos, work
 from vidann.storage.catalog import pages
 from vidann.storage.snapshots import Snapshot
@@ -27,6 +30,7 @@ from vidann.storage.suggestions import Suggestions
 
 if TYPE_CHECKING:
     from vidann.evaluation.results import Evaluation
+    from vidann.pipeline.vocabulary import Tag
 
 Source = str | os.PathLike[str]
 
@@ -175,6 +179,57 @@ class Library:
             removed = {video_id for page in pages(named) for video_id in videos.remove(db, page)}
         return [video_id for video_id in named if video_id not in removed]
 
+    def accept(self, video_id: str, *tags: str) -> Reviewed:
+        return self._decide(video_id, tags, "accept")
+
+    def reject(self, video_id: str, *tags: str) -> Reviewed:
+        """These tags are never suggested for the video again."""
+        return self._decide(video_id, tags, "reject")
+
+    def undo(self, video_id: str, *tags: str) -> Reviewed:
+        return self._decide(video_id, tags, "undo")
+
+    def import_decisions(self, file: Source, *, encoding: str = "utf-8") -> Reviewed:
+        """Rows that cannot be used are listed in the result's `reading`, and the rest are stored."""
+        services, report = self._existing(), SourceReport()
+        listed = lists.read_decisions(os.fspath(file), SourceOptions(encoding=encoding), services.files, report)
+        return review(services, listed, report)
+
+    def tags(self) -> "list[Tag]":
+        """The vocabulary, commonest first."""
+        from vidann.pipeline.vocabulary import list_tags
+
+        return list_tags(self._existing())
+
+    def add_tags(self, *tags: str, file: Source | None = None, encoding: str = "utf-8") -> int:
+        """Let tags be suggested although no video has them. `file` has one a line. Returns how many were given."""
+        listed = (
+            lists.read_words(os.fspath(file), SourceOptions(encoding=encoding), self.services.files) if file else []
+        )
+        rules.add_tags(self.services.catalog, [*tags, *listed])
+        return len(tags) + len(listed)
+
+    def block_tags(self, *tags: str, blocked: bool = True) -> None:
+        rules.block_tags(self.services.catalog, tags, blocked)
+
+    def merge_tags(self, *tags: str, into: str) -> None:
+        rules.merge_tags(self.services.catalog, tags, into)
+
+    def reset_tags(self, *tags: str) -> None:
+        """Forget that these tags were added, blocked or merged."""
+        rules.reset_tags(self._existing().catalog, tags)
+
+    def import_vocabulary(
+        self, file: Source, *, closed: bool = True, encoding: str = "utf-8", separator: str | None = None
+    ) -> tuple[int, SourceReport]:
+        """Replace any controlled vocabulary by this one. Returns the number of terms, and the rows that failed."""
+        options, report = SourceOptions(encoding=encoding, tag_separator=separator), SourceReport()
+        terms = lists.read_terms(os.fspath(file), options, self.services.files, report)
+        return rules.import_terms(self.services.catalog, terms, report, closed=closed), report
+
+    def open_vocabulary(self) -> None:
+        rules.open_vocabulary(self._existing().catalog)
+
     def collect(self) -> Collected:
         return collect(self._existing())
 
@@ -202,6 +257,13 @@ class Library:
         yield (catalog := checked("catalog", lambda: f"{self.services.catalog.name} is up to date."))
         if catalog.ok:
             yield from doctor(self.services, repair=repair)
+
+    def _decide(self, video_id: str, tags: Iterable[str], verdict: str) -> Reviewed:
+        listed = [lists.ListedDecision(repr(tag), video_id, clean(tag), verdict) for tag in tags]
+        reviewed = review(self._existing(), listed, SourceReport())
+        if reviewed.reading.problems:
+            raise InputError("\n".join(reviewed.reading.problems))
+        return reviewed
 
     def _existing(self) -> Services:
         if not library_exists(self.settings):

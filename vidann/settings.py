@@ -9,11 +9,11 @@ from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationErr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from vidann.core.errors import UsageError
-from vidann.features.encoders import ENCODER_NAMES
+from vidann.features.encoders import ENCODER_NAMES, ModelPlaces
 from vidann.models.names import MODEL_NAMES
 from vidann.storage.s3 import Access
 
-DEFAULT_ENCODER = "jec"
+DEFAULT_ENCODER = "siglip"
 EMBEDDED: dict[str, Any] = dict.fromkeys(["database_url", "broker_url", "object_store"], "")
 """Settings that keep a library on this machine, whatever the environment says."""
 
@@ -24,6 +24,15 @@ class Settings(BaseSettings):
     home: Path = Field(Path("~/.vidann"), description="The library's folder.")
     encoder: str | None = Field(
         None, description=f"Changes the library's encoder. A new library starts with `{DEFAULT_ENCODER}`."
+    )
+    model_folder: Path | None = Field(
+        None, description="A folder with the encoder's files from the hub, for offline use."
+    )
+    model_cache: Path = Field(
+        ModelPlaces.default().cache, description="Where converted models and tags' vectors are kept."
+    )
+    starter_tags: bool = Field(
+        True, description="Whether everyday tags are suggested while the site has few of its own."
     )
     model: str = Field("fused", description="The model whose suggestions are stored.")
     top: PositiveInt = Field(10, description="The most suggestions stored for a video.")
@@ -88,6 +97,9 @@ class Settings(BaseSettings):
             )
             raise UsageError(" ".join(faults)) from None
 
+    def model_places(self) -> ModelPlaces:
+        return ModelPlaces(self.model_cache, self.model_folder)
+
     def changed(self, **given: Any) -> Self:
         return self.load(**self.export() | {name: value for name, value in given.items() if value is not None})
 
@@ -127,10 +139,10 @@ class Settings(BaseSettings):
             raise ValueError("percent-encode each @, /, ? and # in the user's name and the password")
         return url
 
-    @field_validator("home")
+    @field_validator("home", "model_folder", "model_cache")
     @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().resolve()
+    def _absolute(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().resolve()
 
     @field_validator("encoder")
     @classmethod

@@ -32,7 +32,7 @@ def learnt(clips, tmp_path_factory):
 
 
 def test_the_demo_tags_clips_it_has_not_learnt_from(clips):
-    done = vidann("demo", "--json")
+    done = vidann("demo", "--json", "--encoder", "siglip")
     found = {
         line["id"]: {tag["tag"].lower() for tag in line["tags"]} for line in map(json.loads, done.stdout.splitlines())
     }
@@ -45,7 +45,7 @@ def test_the_demo_tags_clips_it_has_not_learnt_from(clips):
 def test_run_show_status_and_suggest_keep_their_json_shapes(learnt, clips):
     home, lines = learnt
     assert len(lines) == 32
-    assert lines[0]["tags"][0].keys() == {"tag", "score", "evidence"}
+    assert lines[0]["tags"][0].keys() == {"tag", "score", "evidence", "id"}
     assert records("--home", home, "show", lines[0]["id"]) == lines[:1]
     (status,) = records("status", "--home", home)
     assert [status[key] for key in ("videos", "extracted", "annotated", "failed")] == [32, 32, 32, 0]
@@ -121,3 +121,19 @@ def test_two_runs_at_once_end_as_one(clips, tmp_path):
     vidann("run", folder, "--home", tmp_path / "one")
     with Library(tmp_path / "both") as both, Library(tmp_path / "one") as one:
         assert stored_state(both) == stored_state(one)
+
+
+def test_review_and_tags(tmp_path):
+    home = ("--home", tmp_path / "library")
+    rows = [{"id": f"s{n}", "title": "Surfing big waves", "tags": ["surf", "ocean"]} for n in range(3)]
+    vidann("run", write_manifest(tmp_path / "list.jsonl", [*rows, {"id": "new", "title": "Waves"}]), *home)
+    vidann("review", "accept", "new", "surf", *home)
+    decisions = write_manifest(tmp_path / "review.jsonl", [{"id": "new", "tag": "ocean", "decision": "reject"}])
+    assert records("review", "import", decisions, *home)[0]["rejected"] == 1
+    vidann("review", "reject", "nobody", "surf", *home, status=1)
+    assert [records("show", "new", *home)[0][key] for key in ("accepted", "rejected")] == [["surf"], ["ocean"]]
+    vidann("tags", "merge", "sea", "oceans", "ocean", *home)
+    vidann("tags", "block", "surf", *home)
+    listed = {line["tag"]: line for line in records("tags", *home)}
+    assert (listed["surf"]["blocked"], listed["sea"]["merged_into"], listed["ocean"]["videos"]) == (True, "ocean", 3)
+    assert "merged into ocean" in vidann("tags", *home).stdout

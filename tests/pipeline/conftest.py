@@ -12,7 +12,7 @@ def open_library(request, tmp_path):
 
     def open_(name="library", **settings):
         settings["database_url"] = url if name == "library" else None
-        opened.append(run_inline(Library(tmp_path / name, processes=1, **settings)))
+        opened.append(run_inline(Library(tmp_path / name, **{"processes": 1} | settings)))
         return opened[-1]
 
     yield open_

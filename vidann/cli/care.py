@@ -88,7 +88,7 @@ def list_snapshots(home: Global.home = None, json: Global.json = False) -> None:
     records = [
         {
             "id": snapshot.id,
-            "state": "live" if snapshot.id == live else snapshot.state,
+            "state": "live" if snapshot.id == live else "refused" if snapshot.refusal else snapshot.state,
             "built": datetime.fromtimestamp(snapshot.started_at).astimezone().isoformat(timespec="seconds"),
             "encoder": snapshot.encoder,
             "videos": snapshot.videos,
@@ -99,7 +99,7 @@ def list_snapshots(home: Global.home = None, json: Global.json = False) -> None:
     ]
     if json:
         for record, snapshot in zip(records, kept, strict=True):
-            emit(record | {"summary": snapshot.summary})
+            emit(record | {"refusal": snapshot.refusal, "summary": snapshot.summary})
     elif records:
         table(list(records[0]), (list(record.values()) for record in records))
     else:

@@ -28,6 +28,8 @@ def show(video_id: Annotated[str, Argument(metavar="ID")], home: Global.home = N
         "file": video.path,
         "length": video.duration is not None and f"{clock(video.duration)}, shots: {video.shot_count}",
         "uploader's tags": ", ".join(video.uploader_tags),
+        "accepted": ", ".join(video.accepted),
+        "rejected": ", ".join(video.rejected),
         "state": f"annotated by snapshot {video.snapshot}" if video.state == "annotated" else video.state,
         "reason": video.reason,
     }
@@ -40,7 +42,13 @@ def show(video_id: Annotated[str, Argument(metavar="ID")], home: Global.home = N
 def _reasons(tag: "SuggestedTag") -> Sequence[str]:
     seen = ", ".join(f"{clock(start)}-{clock(end)}" for start, end in tag.evidence.seconds)
     similar = ", ".join(video.id for video in tag.evidence.videos)
-    return tag.tag, f"{tag.score:.2f}", seen, similar, ", ".join(tag.evidence.words)
+    return (
+        f"{tag.tag} <{tag.id}>" if tag.id else tag.tag,
+        f"{tag.score:.2f}",
+        seen,
+        similar,
+        ", ".join(tag.evidence.words),
+    )
 
 
 @app.command()
@@ -60,6 +68,7 @@ def status(home: Global.home = None, json: Global.json = False) -> None:
             *[("backfill", "paused until `vidann backfill resume`")] * found.backfill_paused,
             ("encoder", found.encoder or "none yet"),
             ("snapshot", (found.snapshot or "none yet") + held),
+            *[("not published", found.refusal)] * bool(found.refusal),
         ],
     )
     if found.problems:

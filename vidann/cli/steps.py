@@ -97,6 +97,7 @@ def rebuild(
         library.collect()
     if json:
         emit(rebuilt)
+    raise Exit(1 if rebuilt.refused else 0)
 
 
 @app.command()

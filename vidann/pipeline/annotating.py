@@ -2,49 +2,56 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from vidann.core.errors import LibraryError
 from vidann.core.features import Rows
 from vidann.core.groups import group_number
 from vidann.core.suggestions import Suggestion
+from vidann.core.uploads import Metadata
 from vidann.models.videos import Video
 from vidann.pipeline.annotate import BATCH_VIDEOS
+from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.settings import Settings
-from vidann.storage import counters, snapshots, suggestions, videos, work
+from vidann.storage import counters, decisions, snapshots, suggestions, videos, work
 from vidann.storage.catalog import library_state
+from vidann.storage.decisions import Decided
 from vidann.storage.indexes import open_tagger
 from vidann.storage.leases import hold_lease
 from vidann.storage.packs import read_pieces
 from vidann.storage.pieces import rows_from
 from vidann.storage.snapshots import Snapshot
+from vidann.storage.tag_rules import TagRules
 from vidann.storage.work import Claim
 
 
 def ask(services: Services, snapshot: Snapshot, batch: Sequence[Video], asked: Settings) -> list[list[Suggestion]]:
     with services.catalog.read() as db:
         hidden = videos.hidden_since(db, snapshot.counter)
-    tagger = open_tagger(services.objects, snapshot)
-    return tagger.suggest(
-        batch,
-        services.searchers.open(snapshot),
-        model=asked.model,
-        top=asked.top,
-        threshold=asked.threshold,
-        hidden=hidden,
-    )
+    tagger, rules = open_tagger(services.objects, snapshot), current_rules(services.catalog)
+    options: dict[str, Any] = {"model": asked.model, "top": asked.top, "threshold": asked.threshold}
+    found = tagger.suggest(batch, services.searchers.open(snapshot), hidden=hidden, blocked=rules.withheld, **options)
+    # The snapshot may be older than a closed vocabulary.
+    return [[replace(s, tag=rules.preferred(s.tag)) for s in own if rules.allows(s.key)] for own in found]
+
+
+def as_video(rules: TagRules, key: int, video_id: str, metadata: Metadata, rows: Rows, decided: Decided) -> Video:
+    seen, rejected = rules.apply(metadata, decided)
+    return Video(key, group_number(metadata.group, video_id), seen, rows, rejected)
 
 
 def stored_videos(services: Services, encoder: str, keys: Collection[int]) -> dict[int, Video]:
     """Those of the videos that are text only, or have this encoder's features."""
+    rules = current_rules(services.catalog)
     with services.catalog.read() as db:
-        described = videos.describe(db, keys)
+        described, decided = videos.describe(db, keys), decisions.of_videos(db, keys)
     rows = {key: Rows.none() for key, video in described.items() if not video.location}
     for stored, piece in read_pieces(services.catalog, services.objects, encoder, "rows", described.keys() - rows):
         rows[stored.video] = rows_from(piece)
     return {
-        key: Video(key, group_number(video.group, video.id), videos.metadata_of(video), rows[key])
+        key: as_video(rules, key, video.id, videos.metadata_of(video), rows[key], decided[key])
         for key, video in described.items()
         if key in rows
     }
@@ -65,9 +72,8 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
         results = dict(zip(batch, found, strict=True))
         with services.catalog.write() as db:
             # Otherwise the claims lapse with the lease, and the batch is done again.
-            current = library_state(db).snapshot == live.id and not suggestions.cite(
-                found, videos.hidden_since(db, began)
-            )
+            state, hidden = library_state(db), videos.hidden_since(db, began)
+            current = state.snapshot == live.id and state.ruled_at <= began and not suggestions.cite(found, hidden)
             held = work.finish(db, claims) if current else []
             kept = {claim.video: results[claim.video] for claim in held if claim.video in results}
             counters.count_annotations(db, [claim for claim in held if claim.video in kept])

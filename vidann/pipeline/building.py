@@ -1,17 +1,22 @@
 """The tasks of a rebuild. They exchange data through the object store, and none holds all the vectors."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vidann import index
 from vidann.core.arrays import Arrays
+from vidann.core.errors import LibraryError
+from vidann.core.neighbours import Searcher
 from vidann.pipeline.services import Services
 from vidann.pipeline.teachers import Chunk, StoredTeachers, put_scratch
-from vidann.storage import codec, snapshots
-from vidann.storage.indexes import ROOT, TAGGER, open_root, shard_part
+from vidann.storage import codec, snapshots, videos
+from vidann.storage.indexes import ROOT, TAGGER, open_root, open_tagger, shard_part
 from vidann.storage.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    from vidann.models.tagger import Tagger
 
 
 def sample(services: Services, snapshot: str, chunk: Chunk, total_rows: int) -> str:
@@ -46,12 +51,39 @@ def build_shard(services: Services, snapshot: str, shard: int, bins: list[str]) 
 
 
 def fit(services: Services, snapshot: str, chunks: Sequence[Chunk]) -> dict[str, Any]:
+    """Fit the models, and ask the gate whether they may replace the live ones."""
     from vidann.models.tagger import fit_tagger
+    from vidann.pipeline.priors import gather_priors
 
     building = _snapshot(services, snapshot)
-    teachers = StoredTeachers(services, building.encoder, chunks)
-    tagger = fit_tagger(teachers, services.searchers.open(building), min_count=services.settings.min_count)
-    return {"checksums": _save(services, snapshot, TAGGER, tagger.to_arrays()), "summary": tagger.summary()}
+    teachers, searcher = StoredTeachers(services, building.encoder, chunks), services.searchers.open(building)
+    priors, background = gather_priors(services, building.encoder)
+    tagger = fit_tagger(teachers, searcher, min_count=services.settings.min_count, priors=priors)
+    return {
+        "checksums": _save(services, snapshot, TAGGER, tagger.to_arrays()),
+        "summary": tagger.summary() | {"background": background},
+        "refusal": _judge(services, building, tagger, teachers, searcher) if tagger.vocabulary_size else None,
+    }
+
+
+def _judge(
+    services: Services, building: Snapshot, tagger: "Tagger", teachers: StoredTeachers, searcher: Searcher
+) -> str | None:
+    from vidann.evaluation.gate import judge
+
+    with services.catalog.read() as db:
+        live = snapshots.live(db)
+        if not live:
+            return None
+        hidden = videos.hidden_since(db, live.counter)
+    try:
+        for part in live.checksums:
+            snapshots.open_part(services.objects, live, part).close()
+        serving = open_tagger(services.objects, live)
+    except LibraryError:  # Anything is better than a snapshot that cannot be opened.
+        return None
+    live_searcher = services.searchers.open(live) if live.encoder == building.encoder else None
+    return judge(tagger, serving, teachers, searcher, live_searcher, hidden) or None
 
 
 def _points(services: Services, snapshot: str, chunk: Chunk) -> index.Points:

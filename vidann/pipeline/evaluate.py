@@ -6,6 +6,7 @@ from vidann.core.errors import LibraryError
 from vidann.evaluation import protocols
 from vidann.evaluation.results import Evaluation
 from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.priors import gather_priors
 from vidann.pipeline.rebuild import indexed_snapshot
 from vidann.pipeline.services import Services
 from vidann.pipeline.teachers import StoredTeachers
@@ -22,5 +23,6 @@ def evaluate(services: Services, folds: int, max_videos: int) -> Evaluation:
             folds=folds,
             min_count=services.settings.min_count,
             max_videos=max_videos,
+            priors=gather_priors(services, encoder)[0],
             on_progress=partial(services.progress, "Evaluating"),
         )

@@ -15,7 +15,7 @@ from vidann.pipeline.services import Services
 from vidann.processes.decoder import Decoder, Extraction, about
 from vidann.processes.quota import usable_processes
 from vidann.sources import container_metadata
-from vidann.storage import counters, features, packs, suggestions, videos, work
+from vidann.storage import counters, features, packs, snapshots, suggestions, videos, work
 from vidann.storage.catalog import Record
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import hold_lease
@@ -120,6 +120,7 @@ class _Batch:
             for claim in held:
                 self._store(db, claim, described[claim.video], places[claim])
             videos.mark_revised(db, described)
+            snapshots.forget_barren(db)  # Even untagged pictures can be given tags by zero-shot.
             counters.add(db, Counter(f"extracted:{work.lane(claim.priority)}" for claim in held))
             for priority in {claim.priority for claim in held}:
                 work.queue(db, work.ANNOTATE, {claim.video for claim in held if claim.priority == priority}, priority)

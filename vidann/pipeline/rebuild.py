@@ -14,7 +14,7 @@ from vidann.pipeline.collect import discard_scratch, discard_snapshot
 from vidann.pipeline.dispatch import run_all, run_one
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.services import Services
-from vidann.storage import snapshots, videos, work
+from vidann.storage import features, snapshots, videos, work
 from vidann.storage.catalog import library_state
 from vidann.storage.leases import hold_lease
 from vidann.storage.snapshots import Snapshot
@@ -30,6 +30,8 @@ class Rebuilt:
     snapshot: str | None = None
     """The snapshot that was built, if one was."""
     published: bool = False
+    refused: bool = False
+    """Whether the gate found it clearly worse than the live snapshot."""
 
 
 def rebuild(services: Services, *, only_if_due: bool = False) -> Rebuilt:
@@ -45,24 +47,35 @@ def _rebuild(services: Services, only_if_due: bool) -> Rebuilt:
         if live and live.encoder != encoder and (lacking := work.untried(db, encoder)):
             return Rebuilt(f"{lacking:,} videos have no {encoder} features yet. Run `vidann extract` first.")
         if only_if_due and not is_due(db, encoder, services.settings.min_count):
-            return Rebuilt(f"Snapshot {live.id} is recent enough." if live else _nothing_to_learn(services))
+            return Rebuilt(
+                f"No rebuild is due, and snapshot {live.id} serves on." if live else _nothing_to_learn(services)
+            )
     with indexed_snapshot(services, encoder) as (snapshot, chunks):
-        fitted = chunks and run_one(services, "Fitting the models", "fit", snapshot=snapshot.id, chunks=chunks)
-        if fitted:
+        fitted = snapshot.shards and run_one(services, "Fitting the models", "fit", snapshot=snapshot.id, chunks=chunks)
+        if fitted and not fitted["refusal"]:
             services.searchers.preload(snapshot)
         with services.catalog.write() as db:
             if not fitted or not fitted["summary"]["vocabulary_size"]:
                 snapshots.note_barren(db, snapshot, services.settings.min_count)
                 return Rebuilt(_nothing_to_learn(services))
-            checksums = snapshot.checksums | fitted["checksums"]
-            snapshot = snapshots.amend(db, snapshot, state="built", checksums=checksums, summary=fitted["summary"])
-            published = snapshots.publish_if_unchanged(db, snapshot, expected=live.id if live else None)
+            fitted["checksums"] |= snapshot.checksums
+            snapshot = snapshots.amend(db, snapshot, state="built", **fitted)
+            expected = live.id if live else None
+            published = not snapshot.refusal and snapshots.publish_if_unchanged(db, snapshot, expected)
             held = library_state(db).held
-    learnt = f"snapshot {snapshot.id}: {snapshot.summary['vocabulary_size']:,} tags from {snapshot.videos:,} videos"
+    source = (
+        f"from {snapshot.videos:,} videos"
+        if snapshot.videos
+        else "known by their names alone, as no video has tags yet"
+    )
+    learnt = f"snapshot {snapshot.id}: {snapshot.summary['vocabulary_size']:,} tags {source}"
     if published:
         return Rebuilt(f"Published {learnt}.", snapshot.id, published=True)
-    why = "A rollback holds publishing" if held else "The live snapshot or the encoder changed meanwhile"
-    return Rebuilt(f"Built {learnt}. {why}; `vidann snapshots publish` would publish it.", snapshot.id)
+    why = "A rollback holds publishing." if held else "The live snapshot or the encoder changed meanwhile."
+    message = (
+        f"Built, but did not publish, {learnt}. {snapshot.refusal or why} `vidann snapshots publish` overrides this."
+    )
+    return Rebuilt(message, snapshot.id, refused=bool(snapshot.refusal))
 
 
 def switch_snapshot(services: Services, name: str | None, *, back: bool) -> Snapshot:
@@ -83,7 +96,9 @@ def indexed_snapshot(services: Services, encoder: str) -> Iterator[tuple[Snapsho
             snapshot = snapshots.begin(db, lease, encoder)
         try:
             chunks = run_one(services, "Listing the tagged videos", "list_teachers", snapshot=snapshot.id)
-            yield _build_index(services, snapshot, chunks) if chunks else snapshot, chunks
+            with services.catalog.read() as db:
+                anything = chunks or features.background(db, encoder)
+            yield _build_index(services, snapshot, chunks) if anything else snapshot, chunks
         finally:
             with suppress(VidannError):  # What an outage leaves behind goes at the next collection.
                 discard_scratch(services, snapshot.id)
@@ -117,10 +132,21 @@ def is_due(db: Connection, encoder: str, min_count: int, share: float = DUE_SHAR
     barren = state.barren_at is not None and state.barren_min_count == min_count
     if barren and not videos.revised_since(db, state.barren_at, encoder):
         return False
-    latest = snapshots.kept(db)[0] if state.held else snapshots.live(db)
-    if not latest or latest.encoder != encoder:
+    # A snapshot that was held or refused is not built again until as much has changed.
+    newest = next(iter(snapshots.kept(db)), None)
+    latest = newest if newest and (state.held or newest.refusal) else snapshots.live(db)
+    if not latest or latest.encoder != encoder or state.ruled_at > latest.counter:
         return True
-    return videos.revised_since(db, latest.counter, encoder) >= share * latest.videos
+    revised = videos.revised_since(db, latest.counter, encoder)
+    return revised >= max(1, share * latest.videos) or _pictures_have_doubled(db, latest)
+
+
+def _pictures_have_doubled(db: Connection, snapshot: Snapshot) -> bool:
+    """Zero-shot scores are relative to a sample of the library's pictures, tagged or not, until that sample is full."""
+    sampled = snapshot.summary["background"]
+    if sampled is None or 2 * sampled > features.BACKGROUND_VIDEOS:
+        return False
+    return len(features.background(db, snapshot.encoder)) >= max(1, 2 * sampled)
 
 
 def _nothing_to_learn(services: Services) -> str:

@@ -6,20 +6,21 @@ from itertools import chain, islice
 
 from vidann.core.errors import InputError, LibraryError, Outage, Unavailable
 from vidann.core.features import Rows
-from vidann.core.groups import group_number
 from vidann.core.neighbours import NOBODY
 from vidann.core.uploads import Metadata, Upload
 from vidann.models.videos import Video
-from vidann.pipeline.annotating import ask, stored_videos
+from vidann.pipeline.annotating import as_video, ask, stored_videos
 from vidann.pipeline.encoders import encoder_name
 from vidann.pipeline.identity import Known
 from vidann.pipeline.listing import hash_files, pages_of, uploads_in
+from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import about
 from vidann.processes.quota import usable_processes
 from vidann.settings import Settings
 from vidann.sources import SourceOptions, SourceReport, container_metadata
-from vidann.storage import snapshots, suggestions
+from vidann.storage import decisions, snapshots, suggestions
+from vidann.storage.decisions import Decided
 from vidann.storage.pieces import rows_from
 from vidann.storage.suggestions import Suggestions
 
@@ -57,7 +58,9 @@ def _read(services: Services, encoder: str, page: list[Upload], report: SourceRe
     page = [upload for upload in page if not upload.file or upload.file in contents]
     with services.catalog.read() as db:
         known = Known(db, page, contents.values())
-    keys = {upload.id: known.same(upload, contents[upload.file] if upload.file else None) for upload in page}
+        keys = {upload.id: known.same(upload, contents[upload.file] if upload.file else None) for upload in page}
+        decided = decisions.of_videos(db, [key for key in keys.values() if key is not None])
+    rules = current_rules(services.catalog)
     stored = stored_videos(services, encoder, [key for key in keys.values() if key is not None])
     processes = services.settings.processes or usable_processes()
 
@@ -83,7 +86,8 @@ def _read(services: Services, encoder: str, page: list[Upload], report: SourceRe
                 upload.metadata or container_metadata(found.container_tags),
                 rows_from(found.pieces["rows"]),
             )
-        return Video(NOBODY if key is None else key, group_number(metadata.group, upload.id), metadata, rows)
+        own = decided[key] if key is not None and key == known.by_name(upload) else Decided()
+        return as_video(rules, NOBODY if key is None else key, upload.id, metadata, rows, own)
 
     threads = ThreadPoolExecutor(processes)
     try:

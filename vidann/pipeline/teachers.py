@@ -11,8 +11,9 @@ from vidann.core.features import Rows
 from vidann.core.groups import group_number
 from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.models.videos import Lesson, Video
+from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
-from vidann.storage import snapshots, videos
+from vidann.storage import decisions, snapshots, videos
 from vidann.storage.catalog import PAGE, to_json
 from vidann.storage.packs import read_pieces
 from vidann.storage.pieces import rows_from
@@ -41,23 +42,19 @@ def list_teachers(services: Services, snapshot: str) -> list[Chunk]:
     """The task."""
     with services.catalog.read() as db:
         encoder = snapshots.get(db, snapshot).encoder
+    rules = current_rules(services.catalog)
     chunks: list[Chunk] = []
     entries: list[tuple[Any, ...]] = []
     last = rows = 0
     while True:
         with services.catalog.read() as db:
             page = videos.teachers(db, encoder, last, PAGE)
+            decided = decisions.of_videos(db, [video.key for video in page])
         for video in page:
             group = group_number(video.group, video.id)
-            entries.append(
-                (
-                    video.key,
-                    group,
-                    video.row_count or 0,
-                    video.content,
-                    [getattr(video, name) for name in METADATA_FIELDS],
-                )
-            )
+            metadata, rejected = rules.apply(videos.metadata_of(video), decided[video.key])
+            fields = [getattr(metadata, name) for name in METADATA_FIELDS]
+            entries.append((video.key, group, video.row_count or 0, video.content, fields, sorted(rejected)))
             rows += video.row_count or 0
             last = video.key
         if entries and (not page or len(entries) >= CHUNK_VIDEOS or rows >= CHUNK_ROWS):
@@ -100,10 +97,10 @@ class StoredTeachers:
 
 
 def _lesson(entry: Any) -> Lesson:
-    key, group, row_count, _, (title, description, tags, *rest) = entry
-    return Lesson(key, group, Metadata(title, description, tuple(tags), *rest), row_count)
+    key, group, row_count, _, (title, description, tags, *rest), rejected = entry
+    return Lesson(key, group, Metadata(title, description, tuple(tags), *rest), row_count, frozenset(rejected))
 
 
 def _video(entry: Any, rows: Rows) -> Video:
     lesson = _lesson(entry)
-    return Video(lesson.key, lesson.group, lesson.metadata, rows)
+    return Video(lesson.key, lesson.group, lesson.metadata, rows, lesson.rejected)

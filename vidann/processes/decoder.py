@@ -56,6 +56,7 @@ class Decoder:
         self._settings = settings
         self._child: Child | None = None
         self._closed = False
+        self._places = [str(settings.model_cache), settings.model_folder and str(settings.model_folder)]
 
     def prepare(self, encoder: str | None = None, threads: int | None = None) -> Child:
         """Start the process and load the encoder, apart from any file, so that no video is blamed for either."""
@@ -64,7 +65,7 @@ class Decoder:
         if not (self._child and self._child.alive):
             self._child = Child(self.module)
         try:
-            self._child.call("prepare", {"encoder": encoder, "threads": threads})
+            self._child.call("prepare", {"encoder": encoder, "threads": threads, "places": self._places})
         except ChildDied as death:
             raise Unavailable(f"The decoder did not start ({death}). Run `vidann doctor`.") from death
         return self._child
@@ -82,7 +83,9 @@ class Decoder:
         self, location: str, encoder: str, threads: int, while_waiting: Callable[[], None] = lambda: None
     ) -> Extraction:
         body, blobs = self._read(
-            "extract", {"location": location, "encoder": encoder, "threads": threads}, while_waiting
+            "extract",
+            {"location": location, "encoder": encoder, "threads": threads, "places": self._places},
+            while_waiting,
         )
         pieces = dict(zip(body.pop("sections"), blobs, strict=True))
         return Extraction(**body, pieces=pieces)

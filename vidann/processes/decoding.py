@@ -1,13 +1,15 @@
 """What runs inside the decoder's process, the only one that gives users' files to FFmpeg."""
 
 import io
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib import import_module
 from importlib.resources import files
+from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
 
 from vidann.core.errors import UnreadableVideo, VidannError
-from vidann.features.encoders import ModelPlaces, load_encoder
+from vidann.features.encoders import Encoder, ModelPlaces, load_encoder
 from vidann.processes.channel import Message
 from vidann.processes.serve import serve
 from vidann.sources import Files, content_hash
@@ -15,7 +17,6 @@ from vidann.sources.files import unavailable
 from vidann.storage.s3 import Access
 
 _pulse = {"steps": 0, "reading": False}
-_load_encoder = lru_cache(maxsize=2)(load_encoder)
 
 
 class _WatchedFile(io.RawIOBase):
@@ -49,6 +50,11 @@ def _files(access: Access) -> Files:
     return Files({"s3": Buckets(access)})
 
 
+@lru_cache(maxsize=2)
+def _encoder(name: str, threads: int, cache: str, weights: str | None) -> Encoder:
+    return load_encoder(name, threads, ModelPlaces(Path(cache), Path(weights) if weights else None))
+
+
 def _step() -> None:
     _pulse["steps"] += 1
 
@@ -62,11 +68,11 @@ def _try_decoding() -> None:
         find_shots(cast(BinaryIO, picture), on_progress=_step)
 
 
-def prepare(encoder: str | None, threads: int) -> Message:
+def prepare(encoder: str | None, threads: int, places: Sequence[str | None]) -> Message:
     _try_decoding()
     if encoder:
         import_module("vidann.features.extract")
-        _load_encoder(encoder, threads, ModelPlaces.default())
+        _encoder(encoder, threads, *places)
     return Message({})
 
 
@@ -83,15 +89,13 @@ def shots(stream: BinaryIO, threads: int) -> Message:
     return Message({"duration": found.duration, "spans": found.spans, "warning": found.warning})
 
 
-def extract(stream: BinaryIO, encoder: str, threads: int) -> Message:
+def extract(stream: BinaryIO, encoder: str, threads: int, places: Sequence[str | None]) -> Message:
     from vidann.features.extract import extract_features
     from vidann.storage.pieces import to_pieces
 
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
-    found = extract_features(
-        stream, _load_encoder(encoder, threads, ModelPlaces.default()), on_progress=_step, threads=threads
-    )
+    found = extract_features(stream, _encoder(encoder, threads, *places), on_progress=_step, threads=threads)
     pieces = to_pieces(found)
     body = {
         "content": content_hash(stream, size),

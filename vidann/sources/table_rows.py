@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import TextIO
 
@@ -22,14 +22,17 @@ MAX_LINES_TO_HEADER = 50
 _QUOTES_ROUND_BAR = re.compile(r'(?<!")"\|"(?!")')
 
 
-def table_rows(text: TextIO, options: SourceOptions, note: Callable[[str], None]) -> Iterator[Row]:
+def table_rows(
+    text: TextIO, options: SourceOptions, note: Callable[[str], None], fields: Mapping[str, str] | None = None
+) -> Iterator[Row]:
+    """For a table that is not a manifest, `fields` gives the pattern of each field's header."""
     # The module's own limit is 131,072 characters, and can only be set for the whole process.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
     lines = read_lines(text)
     top = list(islice(lines, MAX_LINES_TO_HEADER))
     if not any(line.strip() for line in top):
         return
-    above, delimiter = _find_header(top, options)
+    above, delimiter = _find_header(top, options, fields)
     if any(line.strip() for line in top[:above]):
         note(f"the header is on line {above + 1}. What stands above it was not read.")
     rows = _cells(chain(top[above:], lines), delimiter, above)
@@ -38,7 +41,7 @@ def table_rows(text: TextIO, options: SourceOptions, note: Callable[[str], None]
         raise InputError(f"the header on line {above + 1} cannot be read: {header}")
     keys = _distinct(header)
     # Programs that drop empty cells at the end of a row are common, but a privacy flag is never taken on trust.
-    private = find_columns(keys, options.columns).get("private", ())
+    private = ({} if fields else find_columns(keys, options.columns)).get("private", ())
     fewest = max([min(2, len(keys)), *(keys.index(key) + 1 for key in private)])
     padded = False
     for line, cells in rows:
@@ -60,7 +63,7 @@ def table_rows(text: TextIO, options: SourceOptions, note: Callable[[str], None]
             yield Row(line, fault=str(error))
 
 
-def _find_header(top: list[str], options: SourceOptions) -> tuple[int, str]:
+def _find_header(top: list[str], options: SourceOptions, fields: Mapping[str, str] | None) -> tuple[int, str]:
     """The number of lines above the header, and the delimiter: whichever name an id or path and the most fields."""
     needed = {*ALIASES["id"], *ALIASES["path"], *(plain(options.columns.get(f, "id")) for f in ("id", "path"))} - {""}
     known = needed.union(*ALIASES.values(), map(plain, options.columns.values())) - {""}
@@ -69,6 +72,8 @@ def _find_header(top: list[str], options: SourceOptions) -> tuple[int, str]:
         for delimiter in DELIMITERS:
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
             names = {plain(cell) for cell in cells if len(cell) < 200 and "\0" not in cell}
+            if fields:
+                needed = known = {name for name in names if re.fullmatch("|".join(fields.values()), name)}
             if names & needed and (score := (min(len(names & known), 2), len(cells) > 1)) > best:
                 best, found = score, (above, delimiter)
         if best == (2, True):
@@ -80,6 +85,8 @@ def _find_header(top: list[str], options: SourceOptions) -> tuple[int, str]:
     if "\0" in first:
         raise wrong_encoding(options.encoding)
     check_decoded(first, options.encoding)
+    if fields:
+        raise InputError(f"no header names {', '.join(fields)}; the file starts with {quoted(first)}. Add a header.")
     raise InputError(
         f"no header names an id or a path; the file starts with {quoted(first)}. "
         "Add a header, or name one with --column id=HEADER or --column path=HEADER."

@@ -8,6 +8,7 @@ from vidann.storage.catalog import Record
 from vidann.storage.packs import SECTIONS, Pack
 from vidann.storage.schema import features, packs, videos
 
+BACKGROUND_VIDEOS = 2000
 HAS_FEATURES = exists().where(features.c.video == videos.c.key)
 
 
@@ -27,6 +28,13 @@ def has_any(db: Connection, video: int) -> bool:
 def of_videos(db: Connection, encoder: str, keys: Collection[int]) -> dict[int, Record]:
     rows = db.execute(select(features).where(features.c.encoder == encoder, features.c.video.in_(keys)))
     return {row.video: row for row in rows}
+
+
+def background(db: Connection, encoder: str) -> Sequence[int]:
+    """A sample of the videos with pictures that are not private. Their hashes choose it, not the order they came in."""
+    pictured = HAS_FEATURES.where(features.c.encoder == encoder, features.c.row_count > 0)
+    rows = select(videos.c.key).where(videos.c.content.is_not(None), pictured, ~videos.c.private)
+    return db.scalars(rows.order_by(videos.c.content).limit(BACKGROUND_VIDEOS)).all()
 
 
 def in_packs(db: Connection, keys: Collection[str]) -> Sequence[Record]:

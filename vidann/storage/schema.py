@@ -35,6 +35,8 @@ library = Table(
     Column("encoder", Text),
     Column("snapshot", Text),
     Column("held", Boolean, nullable=False),  # a rollback has stopped automatic publishing
+    Column("closed", Boolean, nullable=False),  # only added tags are suggested
+    Column("ruled_at", BigInteger, nullable=False),  # the counter when the rules for tags last changed
     Column("backfill_paused", Boolean, nullable=False),
     Column("counter", BigInteger, nullable=False),  # numbers changes, in the order of their commits
     Column("barren_at", BigInteger),  # the counter when a rebuild last found nothing to learn
@@ -144,6 +146,7 @@ snapshots = Table(
     Column("started_at", Double, nullable=False),
     Column("published_at", Double),
     Column("dropped_at", Double),
+    Column("refusal", Text),  # why the gate kept it from being published
     Column("wanted_until", Double),  # shard nodes hold it until then, even if it is not live
     Column("videos", Integer, nullable=False),
     Column("shards", Integer, nullable=False),
@@ -169,6 +172,27 @@ suggestions = Table(
     Column("tag", Text, nullable=False),
     Column("score", Double, nullable=False),
     Column("evidence", JSON, nullable=False),
+)
+
+decisions = Table(
+    "decisions",
+    tables,
+    _video(),
+    Column("key", Text, primary_key=True),
+    Column("tag", Text, nullable=False),
+    Column("accepted", Boolean, nullable=False),
+    Column("decided_at", Double, nullable=False),
+)
+
+tag_rules = Table(
+    "tag_rules",
+    tables,
+    Column("key", Text, primary_key=True),
+    Column("tag", Text, nullable=False),
+    Column("added", Boolean, nullable=False),
+    Column("blocked", Boolean, nullable=False),
+    Column("merged_into", Text),
+    Column("term", Text),
 )
 
 changes = Table(

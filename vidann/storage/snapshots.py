@@ -33,6 +33,7 @@ class Snapshot:
     started_at: float
     published_at: float | None
     dropped_at: float | None
+    refusal: str | None
     wanted_until: float | None = field(compare=False)
     videos: int
     shards: int
@@ -91,7 +92,9 @@ def publish_if_unchanged(db: Connection, snapshot: Snapshot, expected: str | Non
 def publish(db: Connection, snapshot: Snapshot, *, hold: bool) -> None:
     before = live(db)
     db.execute(update(library).values(snapshot=snapshot.id, held=hold, barren_at=None))
-    db.execute(update(snapshots).where(snapshots.c.id == snapshot.id).values(state="built", published_at=Now()))
+    db.execute(
+        update(snapshots).where(snapshots.c.id == snapshot.id).values(state="built", published_at=Now(), refusal=None)
+    )
     if not before or before.encoder != snapshot.encoder:
         use_encoder(db, snapshot.encoder)
 
@@ -127,6 +130,10 @@ def roll_back(db: Connection, name: str) -> Snapshot:
 
 def note_barren(db: Connection, snapshot: Snapshot, min_count: int) -> None:
     db.execute(update(library).values(barren_at=snapshot.counter, barren_min_count=min_count))
+
+
+def forget_barren(db: Connection) -> None:
+    db.execute(update(library).where(library.c.barren_at.is_not(None)).values(barren_at=None))
 
 
 def forget_unfinished(db: Connection, name: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, func, select
 
-from vidann.storage import features, suggestions, videos
+from vidann.storage import decisions, features, snapshots, suggestions, videos
 from vidann.storage.catalog import library_state
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.schema import annotations, work
@@ -39,6 +39,8 @@ class Status:
     encoder: str | None = None
     held: bool = False
     """Whether a rollback has stopped automatic publishing."""
+    refusal: str | None = None
+    """Why the newest snapshot was not published, if the gate refused it."""
     backfill_paused: bool = False
     problems: tuple[Problem, ...] = ()
 
@@ -53,6 +55,8 @@ class VideoState(Suggestions):
     path: str | None
     title: str
     uploader_tags: tuple[str, ...]
+    accepted: tuple[str, ...]
+    rejected: tuple[str, ...]
     private: bool
     duration: float | None
     shot_count: int | None
@@ -77,6 +81,7 @@ def read_status(db: Connection) -> Status:
         waiting=count(select(work.c.video).distinct().where(~work.c.set_aside)),
         encoder=state.encoder,
         held=state.held,
+        refusal=next((newest.refusal for newest in snapshots.kept(db)), None),
         backfill_paused=state.backfill_paused,
         problems=tuple(Problem(*row) for row in problems),
     )
@@ -91,6 +96,7 @@ def read_videos(db: Connection, keys: Sequence[int]) -> list[VideoState]:
     )
     troubles = {row.video: row for row in db.execute(select(work).where(work.c.video.in_(keys))) if row.reason}
     extracted = features.of_videos(db, next(iter(encoders_in_use(db)), ""), keys)
+    decided = decisions.of_videos(db, keys)
     states = []
     for key, tags in zip(keys, suggestions.present(db, [stored[key] for key in keys]), strict=True):
         video, trouble, found = described[key], troubles.get(key), extracted.get(key)
@@ -105,6 +111,8 @@ def read_videos(db: Connection, keys: Sequence[int]) -> list[VideoState]:
                 path=video.location,
                 title=video.title,
                 uploader_tags=tuple(video.tags),
+                accepted=decided[key].accepted,
+                rejected=decided[key].rejected,
                 private=video.private,
                 duration=round(found.duration, 4) if found else None,
                 shot_count=found.shot_count if found else None,

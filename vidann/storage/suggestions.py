@@ -9,9 +9,9 @@ from sqlalchemy import ColumnElement, Connection, Select, delete, insert, select
 
 from vidann.core.suggestions import Evidence, Match, Suggestion
 from vidann.storage import changes, work
-from vidann.storage.catalog import Now, pages
+from vidann.storage.catalog import PAGE, Now, pages
 from vidann.storage.features import is_ready
-from vidann.storage.schema import annotations, library, snapshots, suggestions, videos
+from vidann.storage.schema import annotations, library, snapshots, suggestions, tag_rules, videos
 from vidann.storage.snapshots import Snapshot
 
 
@@ -36,6 +36,8 @@ class SuggestedTag:
     tag: str
     score: float
     evidence: Reasons
+    id: str | None = None
+    """The term's id, in a controlled vocabulary."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,10 +84,15 @@ def present(db: Connection, lists: Sequence[Sequence[Suggestion]]) -> list[tuple
         visible = select(videos.c.key, videos.c.id).where(videos.c.key.in_(page), ~videos.c.private)
         ids.update(db.execute(visible).all())
 
+    terms: dict[str, str] = {}
+    for keys in pages({suggestion.key for found in lists for suggestion in found}):
+        terms.update(db.execute(select(tag_rules.c.key, tag_rules.c.term).where(tag_rules.c.key.in_(keys))).all())
+
     def shown(suggestion: Suggestion) -> SuggestedTag:
         evidence = suggestion.evidence
         similar = tuple(SimilarVideo(ids[m.video], m.start, m.end) for m in evidence.matches if m.video in ids)
-        return SuggestedTag(suggestion.tag, suggestion.score, Reasons(evidence.seconds, similar, evidence.words))
+        reasons = Reasons(evidence.seconds, similar, evidence.words)
+        return SuggestedTag(suggestion.tag, suggestion.score, reasons, terms.get(suggestion.key))
 
     def stands(evidence: Evidence) -> bool:
         return not evidence.matches or any(match.video in ids for match in evidence.matches)
@@ -108,9 +115,30 @@ def drop_tags(db: Connection, key: int, video_id: str, tags: Collection[str]) ->
     """A tag stops being a suggestion as soon as the uploader adds it."""
     from vidann.text.tags import tag_key
 
-    taken = delete(suggestions).where(suggestions.c.video == key, suggestions.c.key.in_([*map(tag_key, tags)]))
-    if db.execute(taken).rowcount:
+    if drop_keys(db, key, [*map(tag_key, tags)]):
         changes.record(db, [video_id])
+
+
+def drop_keys(db: Connection, video: int, keys: Collection[str]) -> int:
+    return db.execute(delete(suggestions).where(suggestions.c.video == video, suggestions.c.key.in_(keys))).rowcount
+
+
+def withdraw(db: Connection, keys: Collection[str]) -> None:
+    """Take tags out of every video's suggestions, and queue those videos to have their lists filled again."""
+    touched: set[int] = set()
+    for page in pages(keys, 20 * PAGE):
+        touched.update(
+            db.scalars(delete(suggestions).where(suggestions.c.key.in_(page)).returning(suggestions.c.video))
+        )
+    for some in pages(sorted(touched)):
+        work.queue_missing(
+            db, work.ANNOTATE, select(videos.c.key, Now()).where(videos.c.key.in_(some)), work.Priority.STALE
+        )
+        changes.record(db, db.scalars(select(videos.c.id).where(videos.c.key.in_(some))).all())
+
+
+def keys_in_use(db: Connection) -> Sequence[str]:
+    return db.scalars(select(suggestions.c.key).distinct()).all()
 
 
 def clear(db: Connection, key: int, video_id: str) -> None:

@@ -11,7 +11,7 @@ from vidann.storage import changes, suggestions, work
 from vidann.storage.catalog import Now, Record, advance
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.features import HAS_FEATURES, is_ready
-from vidann.storage.schema import features, removals, videos
+from vidann.storage.schema import decisions, features, removals, videos
 
 METADATA = tuple(videos.c[name] for name in METADATA_FIELDS)
 
@@ -133,11 +133,19 @@ def edit(db: Connection, key: int, metadata: Metadata, priority: int) -> None:
     old = describe(db, [key])[key]
     if metadata_of(old) == metadata:
         return
-    revised = {"revised": advance(db)} if _teaches(metadata) or _teaches(metadata_of(old)) else {}
-    db.execute(update(videos).where(videos.c.key == key).values(_columns(metadata) | revised))
+    teaches = _teaches(metadata, _is_reviewed(db, key))
+    revised = {"revised": advance(db)} if teaches or old.teaches else {}
+    db.execute(update(videos).where(videos.c.key == key).values(_columns(metadata) | revised | {"teaches": teaches}))
     suggestions.drop_tags(db, key, old.id, metadata.tags)
     if db.scalar(select(videos.c.location.is_(None) | HAS_FEATURES).where(videos.c.key == key)):
         work.queue(db, work.ANNOTATE, [key], priority)
+
+
+def note_decision(db: Connection, key: int) -> None:
+    old = describe(db, [key])[key]
+    teaches = _teaches(metadata_of(old), _is_reviewed(db, key))
+    if teaches or old.teaches:
+        db.execute(update(videos).where(videos.c.key == key).values(teaches=teaches, revised=advance(db)))
 
 
 def mark_revised(db: Connection, keys: Collection[int]) -> None:
@@ -191,8 +199,12 @@ def teachers(db: Connection, encoder: str, after: int, limit: int) -> Sequence[R
     ).all()
 
 
-def _teaches(metadata: Metadata) -> bool:
-    return not metadata.private and bool(metadata.tags or metadata.title or metadata.description)
+def _is_reviewed(db: Connection, key: int) -> bool:
+    return db.scalar(select(decisions.c.key).where(decisions.c.video == key).limit(1)) is not None
+
+
+def _teaches(metadata: Metadata, reviewed: bool = False) -> bool:
+    return not metadata.private and bool(reviewed or metadata.tags or metadata.title or metadata.description)
 
 
 def _columns(metadata: Metadata) -> dict[str, Any]:

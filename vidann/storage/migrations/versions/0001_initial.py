@@ -34,6 +34,8 @@ def upgrade() -> None:
         sa.Column("encoder", sa.Text(), nullable=True),
         sa.Column("snapshot", sa.Text(), nullable=True),
         sa.Column("held", sa.Boolean(), nullable=False),
+        sa.Column("closed", sa.Boolean(), nullable=False),
+        sa.Column("ruled_at", sa.BigInteger(), nullable=False),
         sa.Column("backfill_paused", sa.Boolean(), nullable=False),
         sa.Column("counter", sa.BigInteger(), nullable=False),
         sa.Column("barren_at", sa.BigInteger(), nullable=True),
@@ -94,12 +96,23 @@ def upgrade() -> None:
         sa.Column("started_at", sa.Double(), nullable=False),
         sa.Column("published_at", sa.Double(), nullable=True),
         sa.Column("dropped_at", sa.Double(), nullable=True),
+        sa.Column("refusal", sa.Text(), nullable=True),
         sa.Column("wanted_until", sa.Double(), nullable=True),
         sa.Column("videos", sa.Integer(), nullable=False),
         sa.Column("shards", sa.Integer(), nullable=False),
         sa.Column("checksums", sa.JSON(), nullable=False),
         sa.Column("summary", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "tag_rules",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("tag", sa.Text(), nullable=False),
+        sa.Column("added", sa.Boolean(), nullable=False),
+        sa.Column("blocked", sa.Boolean(), nullable=False),
+        sa.Column("merged_into", sa.Text(), nullable=True),
+        sa.Column("term", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("key"),
     )
     op.create_table(
         "uploads",
@@ -162,6 +175,16 @@ def upgrade() -> None:
     )
     op.create_index("ix_annotations_snapshot", "annotations", ["snapshot"])
     op.create_table(
+        "decisions",
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("tag", sa.Text(), nullable=False),
+        sa.Column("accepted", sa.Boolean(), nullable=False),
+        sa.Column("decided_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("video", "key"),
+    )
+    op.create_table(
         "features",
         sa.Column("video", sa.Integer(), nullable=False),
         sa.Column("encoder", sa.Text(), nullable=False),
@@ -223,8 +246,8 @@ def upgrade() -> None:
         postgresql_where=sa.text("lease IS NULL AND set_aside = false"),
     )
     op.execute(
-        "INSERT INTO library (oldest_reader, held, backfill_paused, counter, cleansed_at) "
-        "VALUES ('0.1.0', false, false, 0, 0)"
+        "INSERT INTO library (oldest_reader, held, closed, ruled_at, backfill_paused, counter, cleansed_at) "
+        "VALUES ('0.1.0', false, false, 0, false, 0, 0)"
     )
     for statement in (*_VIEWS, *_TRIGGERS[op.get_bind().dialect.name]):
         op.execute(statement)
@@ -233,10 +256,17 @@ def upgrade() -> None:
 _VIEWS = (
     """CREATE VIEW suggested_tags AS
     SELECT videos.id AS video_id, suggestions.rank, suggestions.tag, suggestions.score,
-        suggestions.evidence -> 'seconds' AS seconds, annotations.snapshot, annotations.annotated_at
+        suggestions.evidence -> 'seconds' AS seconds, annotations.snapshot, annotations.annotated_at,
+        tag_rules.term AS tag_id
     FROM suggestions
     JOIN videos ON videos.key = suggestions.video
-    JOIN annotations ON annotations.video = suggestions.video""",
+    JOIN annotations ON annotations.video = suggestions.video
+    LEFT JOIN tag_rules ON tag_rules.key = suggestions.key""",
+    """CREATE VIEW tag_decisions AS
+    SELECT videos.id AS video_id, decisions.tag, decisions.accepted, decisions.decided_at, tag_rules.term AS tag_id
+    FROM decisions
+    JOIN videos ON videos.key = decisions.video
+    LEFT JOIN tag_rules ON tag_rules.key = decisions.key""",
     "CREATE VIEW suggestion_changes AS SELECT cursor, id AS video_id, removed FROM changes",
 )
 

@@ -1,0 +1,54 @@
+"""Reviewers' decisions. They are kept apart from uploaders' tags and from suggestions, and outlive every rebuild."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, delete, func, insert, select
+
+from vidann.storage import changes, suggestions, videos, work
+from vidann.storage.catalog import Now, Record
+from vidann.storage.schema import decisions
+
+Verdict = Literal["accept", "reject", "undo"]
+
+
+@dataclass(frozen=True, slots=True)
+class Decided:
+    """The tags of one video, as the reviewer spelt them."""
+
+    accepted: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+
+
+def decide(db: Connection, video: int, video_id: str, keys: Collection[str], tag: str, verdict: Verdict) -> bool:
+    """Replace any decision on the tag, whose own key is the first of `keys`. False if there was none to undo."""
+    earlier = db.execute(delete(decisions).where(decisions.c.video == video, decisions.c.key.in_(keys))).rowcount
+    if verdict == "undo" and not earlier:
+        return False
+    if verdict != "undo":
+        values = {"key": next(iter(keys)), "tag": tag, "accepted": verdict == "accept", "decided_at": Now()}
+        db.execute(insert(decisions).values(video=video, **values))
+        suggestions.drop_keys(db, video, keys)
+    videos.note_decision(db, video)
+    work.queue(db, work.ANNOTATE, [video], work.Priority.LIVE)
+    changes.record(db, [video_id])
+    return True
+
+
+def of_videos(db: Connection, keys: Collection[int]) -> defaultdict[int, Decided]:
+    found: defaultdict[int, Decided] = defaultdict(Decided)
+    rows = select(decisions).where(decisions.c.video.in_(list(keys))).order_by(decisions.c.key)
+    for row in db.execute(rows):
+        accepted, rejected = found[row.video].accepted, found[row.video].rejected
+        found[row.video] = (
+            Decided((*accepted, row.tag), rejected) if row.accepted else Decided(accepted, (*rejected, row.tag))
+        )
+    return found
+
+
+def tallies(db: Connection) -> Sequence[Record]:
+    """How often each key has been accepted, and how often rejected."""
+    verdict = (decisions.c.key, decisions.c.accepted)
+    return db.execute(select(*verdict, func.count()).group_by(*verdict)).all()
