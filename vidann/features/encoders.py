@@ -5,8 +5,9 @@ To add one, write a module whose `load(threads, places, **parameters)` returns a
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -37,6 +38,13 @@ class Encoder(Protocol):
         """One row's vector, from RGB frames of shape (frames_per_row, frame_size, frame_size, 3)."""
 
 
+class TextTower(Protocol):
+    """Its module has `load` as an encoder's has, the vectors' `WIDTH`, and a `PROMPT` with `{}` for a tag."""
+
+    def embed(self, texts: Sequence[str]) -> "Floats":
+        """Unit vectors in the space of the encoder's."""
+
+
 @dataclass(frozen=True, slots=True)
 class ModelPlaces:
     cache: Path
@@ -54,10 +62,17 @@ class _Entry:
     module: str
     revision: str  # change it whenever the same picture would get another vector
     parameters: Mapping[str, int | str]
+    text_module: str | None = None
 
 
 _ENCODERS = {
-    "siglip": _Entry("vidann.features.siglip", "1", {"commit": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"}),
+    "siglip": _Entry(
+        "vidann.features.siglip",
+        "1",
+        {"commit": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"},
+        "vidann.features.siglip_text",
+    ),
+    "dinov2": _Entry("vidann.features.dinov2", "1", {"commit": "ed25f3a31f01632728cabb09d1542f84ab7b0056"}),
     "jec": _Entry("vidann.features.jec", "1", {"frames_per_row": 3, "width": 100, "seed": 0}),
 }
 ENCODER_NAMES = tuple(_ENCODERS)
@@ -75,6 +90,31 @@ def load_encoder(name: str, threads: int = 1, places: ModelPlaces | None = None)
     entry = _entry(name)
     encoder: Encoder = import_module(entry.module).load(threads, _own(name, places), **entry.parameters)
     return encoder
+
+
+def tag_vectors(name: str, places: ModelPlaces, threads: int = 1) -> "Callable[[Sequence[str]], Floats] | None":
+    """None for an encoder with no text tower. The tower is loaded only when a tag is not in the cache."""
+    from vidann.features.tag_cache import TagCache
+
+    if not (text_module := _entry(name).text_module):
+        return None
+    module = import_module(text_module)
+    tower = cache(lambda: load_text_tower(name, places, threads))
+    return TagCache(_own(name, places).cache / "tags", module.PROMPT, module.WIDTH, lambda texts: tower().embed(texts))
+
+
+def embed_text(name: str, places: ModelPlaces, texts: Sequence[str], threads: int = 1) -> "Floats":
+    """The texts as they are, with no prompt and no cache. To embed often, keep the result of `load_text_tower`."""
+    return load_text_tower(name, places, threads).embed(texts)
+
+
+def load_text_tower(name: str, places: ModelPlaces, threads: int = 1) -> TextTower:
+    entry = _entry(name)
+    if not entry.text_module:
+        able = ", ".join(other for other, each in _ENCODERS.items() if each.text_module)
+        raise UsageError(f"The encoder {name} cannot read text. Use {able}.")
+    tower: TextTower = import_module(entry.text_module).load(threads, _own(name, places), **entry.parameters)
+    return tower
 
 
 def _own(name: str, places: ModelPlaces | None) -> ModelPlaces:
