@@ -16,6 +16,7 @@ WIDTH = 768
 PROMPT = "a photo of {}"
 _TOKENS = 64  # it was trained on texts padded to this length, and reads its answer from the last place
 _END = 1  # the token that ends a text, and pads it
+_DROPPED = str.maketrans("", "", "/<>")  # training dropped all punctuation, but tokenizer.json keeps these
 _BATCH = 8  # more would leave the processor's cache
 
 
@@ -32,7 +33,7 @@ class SiglipText:
         return vectors
 
     def _ids(self, text: str) -> list[int]:
-        ids = self._tokenizer.encode(text, add_special_tokens=False).ids[: _TOKENS - 1]
+        ids = self._tokenizer.encode(text.translate(_DROPPED), add_special_tokens=False).ids[: _TOKENS - 1]
         return ids + [_END] * (_TOKENS - len(ids))
 
 
