@@ -15,7 +15,9 @@ from vidann.models.tagger import Tagger, fit_tagger
 from vidann.models.videos import ListedTeachers
 from vidann.text.tags import tag_key
 
-every_model = pytest.mark.parametrize("model", MODEL_NAMES)
+# The library below has no text tower.
+FITTED = [name for name in MODEL_NAMES if name != "zero-shot"]
+every_model = pytest.mark.parametrize("model", FITTED)
 UPLOADS = [
     video(vectors=CENTRES[[0]]),
     video(title="Subject1!"),
@@ -169,7 +171,7 @@ def test_a_second_fit_and_a_memory_mapped_copy_agree(site, tmp_path):
     loaded = Tagger.from_arrays({path.stem: np.load(path, mmap_mode="r") for path in tmp_path.iterdir()})
     assert json.dumps(loaded.summary(), allow_nan=False) == json.dumps(site.tagger.summary())
     uploads = UPLOADS + site.videos[:2]
-    for model in MODEL_NAMES:
+    for model in FITTED:
         options = {"model": model, "hidden": [site.videos[4].key]}
         assert loaded.suggest(uploads, site.searcher, **options) == site.suggest(*uploads, **options)
 
@@ -184,7 +186,9 @@ def test_refusals(site):
 @given(odd_libraries(), st.sampled_from(MODEL_NAMES), st.sampled_from([None, 0]), st.sampled_from([1, 2]))
 def test_any_library_gives_sound_suggestions(videos, model, threshold, min_count):
     hidden = [one.key for one in videos[::4]]
-    lists = Site(videos, min_count=min_count).suggest(*videos, model=model, threshold=threshold, hidden=hidden)
+    site = Site(videos, min_count=min_count)
+    model = model if model in site.tagger.models else "fused"
+    lists = site.suggest(*videos, model=model, threshold=threshold, hidden=hidden)
     for one, found in zip(videos, lists, strict=True):
         assert all(0 < suggestion.score <= 1 for suggestion in found)
         assert not {suggestion.key for suggestion in found} & set(map(tag_key, one.metadata.tags))

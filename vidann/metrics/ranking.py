@@ -75,6 +75,12 @@ def tag_averaged_f1(
 
 def mean_average_precision(scores: csr_array, truth: csr_array) -> float:
     """For each tag that is true of some video, the average precision of the videos ranked by it; then the mean."""
+    precisions = average_precisions(scores, truth)
+    return float(precisions.mean()) if len(precisions) else 0.0
+
+
+def average_precisions(scores: csr_array, truth: csr_array) -> NDArray[np.float64]:
+    """One for each tag that is true of some video."""
     by_tag, truth_by_tag = scores.T.tocsr(), truth.T.tocsr()
     precisions = []
     for tag in np.flatnonzero(np.diff(truth_by_tag.indptr)):
@@ -83,7 +89,7 @@ def mean_average_precision(scores: csr_array, truth: csr_array) -> float:
         ranking[by_tag.indices[entries]] = by_tag.data[entries]
         true = truth_by_tag.indices[truth_by_tag.indptr[tag] : truth_by_tag.indptr[tag + 1]]
         precisions.append(_precisions(ranking, ranking[true]).mean())
-    return float(np.mean(precisions)) if precisions else 0.0
+    return np.array(precisions)
 
 
 def global_average_precision(scores: csr_array, truth: csr_array, length: int = 20) -> float:

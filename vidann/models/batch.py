@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from vidann.models.videos import Video
 from vidann.text.sparse import incidence, values_at
 from vidann.text.tags import tag_key
 from vidann.text.words import Annotation
+
+if TYPE_CHECKING:
+    from vidann.models.interface import Scorer
 
 # Rows of the library that are fetched for each row of a video. Beyond about this many, votes are too weak to matter.
 NEIGHBOURS = 32
@@ -49,6 +52,13 @@ class Batch:
         if (make, arguments) not in self._shared:
             self._shared[make, arguments] = make(self, *arguments)
         return cast(T, self._shared[make, arguments])
+
+    def scores(self, model: "Scorer") -> csr_array:
+        """A model's scores, computed once for the fusion, its evidence and the evaluation."""
+        if id(model) not in self._shared:
+            # The model is kept with them, so that no other can take its id.
+            self._shared[id(model)] = (model, model.score(self))
+        return cast(csr_array, self._shared[id(model)][1])
 
     @cached_property
     def leave_out(self) -> LeaveOut:

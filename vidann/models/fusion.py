@@ -1,70 +1,103 @@
-"""The default model: for each situation that an upload can be in, the part that did best there on held-out videos."""
+"""The default model: it gathers the candidates of every part, and ranks them by the chance that they are right."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import expit, logit
 
-from vidann.core.arrays import Arrays, Ints, pack_json, unpack_json
-from vidann.core.suggestions import Evidence
-from vidann.metrics.ranking import top_lists
+from vidann.core.arrays import Arrays, Ints, nest, unnest
+from vidann.core.suggestions import Evidence, Match
 from vidann.models.batch import Batch
-from vidann.models.interface import TagModel
-from vidann.models.trials import POSITION_WEIGHTS, Situation, Training, situations_of
-from vidann.text.sparse import entry_rows, select
+from vidann.models.evidence import MAX_MATCHES, MAX_WORDS
+from vidann.models.gathering import Gathered
+from vidann.models.interface import Explainer
+from vidann.models.practice import Practice, learn, measure
+from vidann.models.ranker import Ranker
+from vidann.models.record import Record
+from vidann.models.rehearsals import rehearse
+from vidann.models.rejections import Rejections
+from vidann.models.trials import Training
+from vidann.text.sparse import values_at, with_data
+
+# A part's evidence is shown if its score is at least this share of the keenest part's.
+_MIN_SAY = 0.2
 
 
 @dataclass(frozen=True, slots=True)
 class Fusion:
-    parts: Mapping[str, TagModel]
-    held_out: Mapping[str, Mapping[str, float]]
-    """Each part's measure, by situation, for the situations that the library could put to the test."""
+    parts: Mapping[str, Explainer]
+    rejections: Rejections
+    ranker: Ranker | None
+    record: Record
 
     @classmethod
-    def fit(cls, training: Training, parts: Mapping[str, TagModel]) -> Self:
-        held_out = {
-            situation.value: {
-                name: trial.measure(top_lists(part.score(trial.batch), len(POSITION_WEIGHTS))[0])
-                for name, part in parts.items()
-            }
-            for situation, trial in training.trials.items()
-        }
-        return cls(parts, held_out)
-
-    def choice(self, situation: Situation) -> str:
-        measures = self.held_out.get(situation, {})
-        return max(self.parts, key=lambda name: measures.get(name, 0))
+    def fit(cls, training: Training, parts: Mapping[str, Explainer]) -> Self:
+        rejections = Rejections.count(training.teachers.lessons(), training.corpus)
+        practices = [
+            Practice.of(rehearsal, Gathered.of(rehearsal.batch, list(parts.values()), rejections))
+            for rehearsal in rehearse(training, rejections.videos)
+            if len(rehearsal.batch)
+        ]
+        ranker = learn(practices)
+        return cls(parts, rejections, ranker, measure(practices if training.has_tags else [], ranker))
 
     def score(self, batch: Batch) -> csr_array:
-        fused = csr_array((len(batch), len(batch.corpus.vocabulary)))
-        for name, served in self._served(batch).items():
-            scores = self.parts[name].score(batch)
-            fused = fused + select(scores, served[entry_rows(scores)])
-        return fused
+        gathered = Gathered.of(batch, list(self.parts.values()), self.rejections)
+        scores = gathered.plain.data.copy()
+        if self.ranker and (learnt := gathered.select(gathered.learnt)).plain.nnz:
+            scores[gathered.learnt] = expit(logit(learnt.plain.data) + self.ranker.corrections(learnt.features()))
+        return with_data(gathered.plain, scores)
 
     def explain(self, batch: Batch, words: Sequence[Ints]) -> list[list[Evidence]]:
-        evidence: list[list[Evidence]] = [[] for _ in words]
-        for name, served in self._served(batch).items():
-            found = self.parts[name].explain(
-                batch, [own if served[query] else own[:0] for query, own in enumerate(words)]
-            )
-            for query in np.flatnonzero(served):
-                evidence[query] = found[query]
-        return evidence
+        sizes = list(map(len, words))
+        queries, wanted = np.repeat(np.arange(len(words)), sizes), np.concatenate([np.empty(0, np.intp), *words])
+        says = np.array([values_at(batch.scores(part), queries, wanted) for part in self.parts.values()])
+        spoken: list[list[tuple[float, Evidence]]] = [[] for _ in wanted]
+        for part, say in zip(self.parts.values(), says, strict=True):
+            asked = np.flatnonzero((say > 0) & (say >= _MIN_SAY * says.max(axis=0)))
+            if len(asked):
+                asks = np.split(wanted[asked], np.searchsorted(queries[asked], np.arange(1, len(words))))
+                for place, evidence in zip(asked, chain.from_iterable(part.explain(batch, asks)), strict=True):
+                    spoken[place].append((say[place], evidence))
+        merged = (_merged([evidence for _, evidence in sorted(own, key=lambda one: -one[0])]) for own in spoken)
+        return [[next(merged) for _ in range(size)] for size in sizes]
 
     def summary(self) -> dict[str, Any]:
-        return {"chosen": {one.value: self.choice(one) for one in Situation}, "held_out": self.held_out}
+        return {
+            "fused": list(self.parts),
+            "learnt": self.ranker is not None,
+            "threshold": round(self.record.threshold, 3),
+            "held_out": self.record.summary(),
+        }
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {"held_out": pack_json(self.held_out)}
+        arrays = nest("rejections", self.rejections.to_arrays()) | nest("record", self.record.to_arrays())
+        return arrays | (nest("ranker", self.ranker.to_arrays()) if self.ranker else {})
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, parts: Mapping[str, TagModel]) -> Self:
-        return cls(parts, unpack_json(arrays["held_out"]))
+    def from_arrays(cls, arrays: Arrays, parts: Mapping[str, Explainer]) -> Self:
+        ranker = unnest("ranker", arrays)
+        return cls(
+            parts,
+            Rejections.from_arrays(unnest("rejections", arrays)),
+            Ranker.from_arrays(ranker) if ranker else None,
+            Record.from_arrays(unnest("record", arrays)),
+        )
 
-    def _served(self, batch: Batch) -> dict[str, NDArray[np.bool_]]:
-        choices = [self.choice(situation) for situation in situations_of(batch)]
-        return {name: np.array(choices) == name for name in dict.fromkeys(choices)}
+
+def _merged(found: Sequence[Evidence]) -> Evidence:
+    """The keenest part comes first. The time codes are one part's, since two parts' spans together would blur them."""
+    matches: dict[int, Match] = {}
+    for evidence in sorted(found, key=lambda one: not one.seconds):
+        for match in evidence.matches:
+            matches.setdefault(match.video, match)
+    return Evidence(
+        next((one.seconds for one in found if one.seconds), ()),
+        tuple(matches.values())[:MAX_MATCHES],
+        tuple(dict.fromkeys(word for one in found for word in one.words))[:MAX_WORDS],
+    )

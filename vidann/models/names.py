@@ -15,7 +15,10 @@ PARTS = {
     "ridge": "vidann.models.pictures.ridge:Ridge",
     "zero-shot": "vidann.models.pictures.zero_shot:ZeroShot",
 }
-"""Where each `TagModel` is defined. The first is the default until held-out videos show that another is better."""
+"""Where each `TagModel` is defined."""
+
+LEFT_OUT = frozenset({"transfer", "nearest-video", "nearest-shot", "word-centric"})
+"""The parts that add nothing to the others, so that the fusion does not wait for them."""
 
 MODEL_NAMES = (FUSED, *PARTS)
 

@@ -33,6 +33,7 @@ KNOBS = {
     "picture_weight": Knob(0.5, (0.1, 0.25, 0.5, 1)),
     "rarity": Knob(0.25, (0, 0.125, 0.25, 0.375, 0.5, 0.75, 1)),
 }
+_PICTURE_KNOBS = {"width", "margin", "row_damping", "picture_weight"}
 _SHARPNESSES = 2.0 ** np.arange(-6, 1.6, 0.5)
 # Far below any threshold, and clear of the numbers that floating point handles slowly.
 LOG_FLOOR = -600.0
@@ -84,11 +85,17 @@ class PaperModel:
 
     @classmethod
     def fit(cls, training: Training) -> Self:
-        scale = training.sample.shared(_distance_scale) if cls.sees_pictures else (1.0, 0.0)
+        pictured = training.trials.get(Situation.PICTURES) if cls.sees_pictures else None
+        seen = pictured.batch if pictured else training.sample
+        scale = seen.shared(_distance_scale) if cls.sees_pictures else (1.0, 0.0)
         knobs, trials = {name: KNOBS[name] for name in cls.tuned}, cls._trials(training)
         untuned = cls._set(defaults(knobs), *scale)
         if not trials:
             return untuned
+        if not pictured:
+            knobs = knobs | {
+                name: Knob(knobs[name].default, (knobs[name].default,)) for name in _PICTURE_KNOBS & set(knobs)
+            }
         measures = [untuned._measure_on(trial) for trial in trials]
         best = cls._set(tune(knobs, lambda setting: sum(one(cls._set(setting, *scale)) for one in measures)), *scale)
         errors = sum(best._errors_by_sharpness(trial) for trial in trials)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from vidann.core.arrays import Ints
 from vidann.core.features import Rows
 from vidann.core.neighbours import Searcher
-from vidann.metrics.folds import spread_sample
+from vidann.metrics.folds import scrambled, spread_sample
 from vidann.metrics.ranking import hits_in, tag_averaged_f1
 from vidann.models.batch import Batch
 from vidann.models.corpus import Corpus
@@ -24,7 +24,8 @@ from vidann.text.words import withhold
 
 # Enough to tell a handful of parameters apart, and few enough that tuning takes seconds on a library of any size.
 MAX_VIDEOS = 1000
-MAX_QUERIES = 2000
+# The paper's models try each of their settings on a trial. More queries choose no better, and take longer.
+MAX_QUERIES = 300
 MAX_PER_GROUP = 25
 MAX_ROWS = 12_000
 MAX_ROWS_PER_VIDEO = 60
@@ -89,41 +90,62 @@ class Training:
         """One for each situation that enough of the library's videos can be put in."""
         trials = {}
         for situation, cases in self._cases().items():
-            batch = self._batch([video for video, _ in cases])
+            batch = self.batch([video for video, _ in cases])
             fitting = [case for case, own in zip(cases, situations_of(batch), strict=True) if own == situation]
             if len(fitting) >= MIN_QUERIES:
                 answers = incidence([words for _, words in fitting], len(self.corpus.vocabulary))
                 unchanged = len(fitting) == len(cases)
-                trials[situation] = Trial(batch if unchanged else self._batch([video for video, _ in fitting]), answers)
+                trials[situation] = Trial(batch if unchanged else self.batch([video for video, _ in fitting]), answers)
         return trials
 
     @cached_property
     def sample(self) -> Batch:
         """The held-out videos, with nothing hidden."""
+        return self.batch(self.videos_at(self.draw(MAX_VIDEOS, MAX_ROWS)))
+
+    @cached_property
+    def has_tags(self) -> bool:
+        return bool((self.corpus.weights.data > 0).any())
+
+    @cached_property
+    def answers(self) -> csr_array:
+        """Each teacher's tags. In a library that has none, its words."""
+        weights = self.corpus.weights
+        return select(weights, weights.data > 0) if self.has_tags else weights
+
+    @cached_property
+    def marks(self) -> NDArray[np.uint64]:
+        """For each teacher, a hash of its words and length. Unlike its key, it does not depend on who came first."""
+        weights = self.corpus.weights
+        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(scrambled(weights.indices, weights.data > 0))])
+        return scrambled(np.diff(sums[weights.indptr]), self.corpus.row_counts)
+
+    def draw(self, videos: int, rows: int) -> Ints:
+        """The places of teachers with answers, spread over the groups: so many with pictures, and so many without."""
         corpus = self.corpus
-        places = np.unique(entry_rows(self._answers))
+        places = np.unique(entry_rows(self.answers))
         chosen = []
         # Videos with pictures are sampled on their own, or a library that is mostly text would leave none to tune on.
         for pool in (places[corpus.row_counts[places] > 0], places[corpus.row_counts[places] == 0]):
-            drawn = pool[spread_sample(corpus.groups[pool], MAX_VIDEOS, MAX_PER_GROUP)]
-            chosen.append(drawn[np.cumsum(np.minimum(corpus.row_counts[drawn], MAX_ROWS_PER_VIDEO)) <= MAX_ROWS])
-        keys = corpus.keys[np.concatenate(chosen)].tolist()
-        videos = {video.key: _thinned(video) for video in self.teachers.videos(sorted(keys))}
-        return self._batch([videos[key] for key in keys if key in videos])
+            drawn = pool[spread_sample(corpus.groups[pool], videos, MAX_PER_GROUP, self.marks[pool])]
+            chosen.append(drawn[np.cumsum(np.minimum(corpus.row_counts[drawn], MAX_ROWS_PER_VIDEO)) <= rows])
+        return np.concatenate(chosen)
 
-    @cached_property
-    def _answers(self) -> csr_array:
-        """Each teacher's tags. In a library that has none, its words."""
-        weights = self.corpus.weights
-        return select(weights, weights.data > 0) if (weights.data > 0).any() else weights
+    def videos_at(self, places: Ints) -> list[Video]:
+        keys = self.corpus.keys[places].tolist()
+        videos = {video.key: _thinned(video) for video in self.teachers.videos(sorted(keys))}
+        return [videos[key] for key in keys if key in videos]
+
+    def batch(self, videos: Sequence[Video]) -> Batch:
+        return Batch(videos, self.corpus, self.searcher, self.hidden, without_groups=True)
 
     def _cases(self) -> dict[Situation, list[tuple[Video, Ints]]]:
-        answers = self._answers[np.searchsorted(self.corpus.keys, self.sample.leave_out.videos)]
+        answers = self.answers[np.searchsorted(self.corpus.keys, self.sample.leave_out.videos)]
         answers = select(answers, self.sample.counts.uses(entry_rows(answers), answers.indices) > 0)
         cases = [(video, row_columns(answers, place)) for place, video in enumerate(self.sample.videos)]
         cases = [(video, words) for video, words in cases if len(words)]
-        pictured = [(video, words) for video, words in cases if len(video.rows)]
-        blind = [(replace(video, rows=Rows.none()), words) for video, words in cases[-MAX_VIDEOS:]]
+        pictured = [(video, words) for video, words in cases if len(video.rows)][:MAX_QUERIES]
+        blind = [(replace(video, rows=Rows.none()), words) for video, words in cases[-MAX_VIDEOS:][:MAX_QUERIES]]
         return {
             Situation.PICTURES: [(_showing(video, text=False), words) for video, words in pictured],
             Situation.TEXT: list(self._text_only(blind)),
@@ -133,23 +155,24 @@ class Training:
         }
 
     def _text_only(self, cases: Sequence[tuple[Video, Ints]]) -> Iterator[tuple[Video, Ints]]:
-        if self._answers is self.corpus.weights:
+        if not self.has_tags:
             return self._one_hidden(cases)
         return ((_showing(video, text=True), words) for video, words in cases)
 
     def _one_hidden(self, cases: Sequence[tuple[Video, Ints]]) -> Iterator[tuple[Video, Ints]]:
-        """A tag is left in the title, as it would be by an uploader who forgot it. A mere word has to go from there."""
         random = np.random.default_rng(0)
         for video, words in cases:
             for word in random.permutation(words)[: MAX_QUERIES // len(cases)]:
-                key = self.corpus.vocabulary.key(word)
-                tags = tuple(tag for tag in video.metadata.tags if tag_key(tag) != key)
-                was_tag = tags != video.metadata.tags
-                metadata = replace(video.metadata, tags=tags) if was_tag else withhold(video.metadata, key)
-                yield replace(video, metadata=metadata), np.array([word])
+                yield without_words(video, {self.corpus.vocabulary.key(word)}), np.array([word])
 
-    def _batch(self, videos: Sequence[Video]) -> Batch:
-        return Batch(videos, self.corpus, self.searcher, self.hidden, without_groups=True)
+
+def without_words(video: Video, keys: set[str]) -> Video:
+    """A tag is left in the title, as it would be by an uploader who forgot it. A mere word has to go from there."""
+    tags = {tag: tag_key(tag) for tag in video.metadata.tags}
+    metadata = replace(video.metadata, tags=tuple(tag for tag, key in tags.items() if key not in keys))
+    for key in sorted(keys - set(tags.values())):
+        metadata = withhold(metadata, key)
+    return replace(video, metadata=metadata)
 
 
 def _showing(video: Video, *, text: bool) -> Video:

@@ -1,0 +1,103 @@
+"""Whether a new snapshot is clearly worse than the live one. The measure is `metrics.skill`: 0 is luck, 1 the best."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from vidann.core.arrays import Ints
+from vidann.core.neighbours import Searcher
+from vidann.metrics.folds import spread_sample
+from vidann.metrics.skill import skills
+from vidann.models.batch import Batch
+from vidann.models.tagger import Tagger, in_batches
+from vidann.models.trials import MAX_PER_GROUP, Training
+from vidann.models.videos import Teachers, Video
+from vidann.text.sparse import entry_rows, find, select
+
+# Fewer videos than this show nothing, and more than the second add only time.
+MIN_VIDEOS, MAX_VIDEOS = 10, 600
+# Clearly worse is a loss of this share of the live score, and of this many standard errors.
+MIN_LOSS, MIN_ERRORS = 0.15, 2.5
+# Newly tagged videos that score under this share of the live score have tags that nothing could predict.
+_LUCK_SHARE = 0.3
+# A few videos may all score alike, which does not make their mean exact.
+_MIN_SPREAD = 0.25
+
+Skills = NDArray[np.floating]
+
+
+def judge(
+    new: Tagger,
+    live: Tagger,
+    teachers: Teachers,
+    new_searcher: Searcher,
+    live_searcher: Searcher | None,
+    hidden: Iterable[int] | Ints = (),
+) -> str:
+    """Empty if the new snapshot may be published, and otherwise the reason. `hidden` videos take no part."""
+    unseen = np.unique(np.fromiter(hidden, np.int32))
+    training = Training(teachers, new.corpus, new_searcher, np.union1d(new.unlearnt, unseen))
+    videos, truth = _tagged_since(training, live)
+    fresh = skills(_scores(new, new_searcher, unseen, videos, new), truth)
+    measured = np.isfinite(fresh)
+    now, before = new.fusion.record, live.fusion.record
+
+    if measured.sum() >= MIN_VIDEOS:
+        # Both snapshots fail alike on videos whose own tags are wrong, so comparing the two would not show it.
+        if _worse(now.skills, before.skills) and fresh[measured].mean() < _LUCK_SHARE * before.skills.mean():
+            return (
+                f"The held-out score fell from {before.skills.mean():.2f} to {now.skills.mean():.2f}, and the "
+                f"{measured.sum()} newly tagged videos score {fresh[measured].mean():.2f} (0 is luck), so their tags "
+                "may be wrong."
+            )
+        if live_searcher:
+            old = np.nan_to_num(skills(_scores(live, live_searcher, unseen, videos, new), truth))
+            return _verdict(fresh[measured], old[measured], "newly tagged videos")
+    _, here, there = np.intersect1d(now.videos, before.videos, return_indices=True)
+    if len(here) >= max(MIN_VIDEOS, len(before.videos) // 2):
+        return _verdict(now.skills[here], before.skills[there], "held-out videos")
+    return _verdict(now.skills, before.skills, "held-out videos")
+
+
+def _tagged_since(training: Training, live: Tagger) -> tuple[list[Video], csr_array]:
+    """A sample of the videos whose tags the live snapshot did not learn, with those tags hidden."""
+    corpus, learnt = training.corpus, live.corpus.weights
+    tags = select(corpus.weights, (corpus.weights.data > 0) & corpus.offered[corpus.weights.indices])
+    known = np.concatenate([live.corpus.keys[entry_rows(learnt)[learnt.data > 0]], training.hidden])
+    places = np.flatnonzero((np.diff(tags.indptr) > 0) & ~np.isin(corpus.keys, known))
+    places = places[spread_sample(corpus.groups[places], MAX_VIDEOS, MAX_PER_GROUP, training.marks[places])]
+    videos = [replace(video, metadata=replace(video.metadata, tags=())) for video in training.videos_at(places)]
+    batch = training.batch(videos)
+    tags = tags[find(corpus.keys, batch.leave_out.videos)]
+    return videos, select(tags, batch.counts.uses(entry_rows(tags), tags.indices) > 0)
+
+
+def _scores(tagger: Tagger, searcher: Searcher, hidden: Ints, videos: Sequence[Video], new: Tagger) -> csr_array:
+    """Out of group, and over the tags that the new snapshot offers, so that blocking one counts against neither."""
+    unseen = np.union1d(tagger.unlearnt, hidden)
+    numbers = new.corpus.vocabulary.numbers_of(tagger.corpus.vocabulary)
+    words = np.flatnonzero(numbers >= 0)
+    words = words[new.corpus.offered[numbers[words]]]
+    shape = (len(numbers), len(new.corpus.vocabulary))
+    renumbering = csr_array((np.ones(len(words)), (words, numbers[words])), shape=shape)
+    batches = (Batch(some, tagger.corpus, searcher, unseen, without_groups=True) for some in in_batches(videos))
+    return vstack([csr_array((0, shape[0])), *map(tagger.fusion.score, batches)], format="csr") @ renumbering
+
+
+def _worse(new: Skills, live: Skills) -> bool:
+    if min(len(new), len(live)) < MIN_VIDEOS:
+        return False
+    error = np.sqrt(sum(max(own.std(), _MIN_SPREAD) ** 2 / len(own) for own in (new, live)))
+    return bool(live.mean() - new.mean() > max(MIN_LOSS * live.mean(), MIN_ERRORS * error))
+
+
+def _verdict(new: Skills, live: Skills, videos: str) -> str:
+    if not _worse(new, live):
+        return ""
+    return (
+        f"The new snapshot scores {new.mean():.2f} on {len(new)} {videos}, where the live one scores "
+        f"{live.mean():.2f} (0 is luck)."
+    )

@@ -1,0 +1,71 @@
+"""What the fusion did on held-out videos: the source of its threshold, of each tag's quality, and of the gate."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from vidann.core.arrays import Arrays, Floats, Ints
+from vidann.metrics.ranking import average_precisions
+from vidann.metrics.skill import skills
+
+# The threshold of a library with nothing held out. It counts for as much as this many held-out videos would.
+DEFAULT_THRESHOLD = 0.2
+_DEFAULT_VIDEOS = 30
+# Below the first, nine suggestions in ten would be wrong. Above the second, a reviewer would miss good ones.
+_THRESHOLDS = (0.1, 0.3)
+# A tag's quality is measured once it is true of this many held-out videos.
+MIN_VIDEOS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """Of videos that showed everything but their tags, each scored without its group."""
+
+    videos: NDArray[np.int32]  # sorted keys
+    skills: Floats  # (videos,) see `metrics.skill`
+    words: Ints
+    qualities: Floats  # (words,) the average precision of the videos, ranked by the word's score
+    best_f1: NDArray[np.float64]  # (1,) of all suggestions together, at the best threshold
+
+    @classmethod
+    def of(cls, videos: Ints, scores: csr_array, truth: csr_array) -> Self:
+        words = np.flatnonzero(np.bincount(truth.indices, minlength=truth.shape[1]) >= MIN_VIDEOS)
+        qualities = average_precisions(scores[:, words], truth[:, words])
+        skill = skills(scores, truth)
+        order = np.argsort(videos)
+        order = order[np.isfinite(skill[order])]
+        return cls(
+            np.int32(videos[order]), np.float32(skill[order]), words, np.float32(qualities), _best_f1(scores, truth)
+        )
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.of(np.empty(0, np.int32), csr_array((0, 0)), csr_array((0, 0)))
+
+    @property
+    def threshold(self) -> float:
+        """When scores are chances, the threshold that gives the best F1 is half of that F1."""
+        trust = len(self.videos) / (len(self.videos) + _DEFAULT_VIDEOS)
+        return float(trust * np.clip(self.best_f1[0] / 2, *_THRESHOLDS) + (1 - trust) * DEFAULT_THRESHOLD)
+
+    def summary(self) -> dict[str, Any]:
+        skill = round(float(self.skills.mean()), 3) if len(self.videos) else None
+        return {"videos": len(self.videos), "skill": skill, "f1": round(float(self.best_f1[0]), 3)}
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(**arrays)
+
+
+def _best_f1(scores: csr_array, truth: csr_array) -> NDArray[np.float64]:
+    # Were the last right suggestion followed by wrong ones, stopping at it would be better.
+    right = np.sort(-scores.multiply(truth.astype(np.bool_)).data)
+    right = right[right < 0]
+    listed = np.searchsorted(np.sort(-scores.data), right, side="right")
+    return np.array([(2 * np.arange(1, len(right) + 1) / (listed + truth.nnz)).max(initial=0)])

@@ -1,0 +1,55 @@
+"""Tags that say the same thing, so that one of them is enough in a list."""
+
+import numpy as np
+import regex
+from scipy.sparse import csr_array
+
+from vidann.core.arrays import Floats
+from vidann.metrics.ranking import best_places
+from vidann.models.corpus import TAG_USES, USES, Corpus
+from vidann.models.priors import TagVectors
+from vidann.text.sparse import entry_rows
+
+# Every two of these are compared. Rarer tags are still compared by their spelling.
+MAX_COMPARED = 4096
+# Cosines of text vectors, once what all of them share is taken out: the same by meaning alone, or with use to back it.
+_SAME_MEANING, _CLOSE_MEANING = 0.85, 0.6
+# Two tags go together if this share of the groups that use the commoner one have both on a video.
+_TOGETHER = 0.7
+# What all tags share cannot be told from a handful, so these join them.
+_EVERYDAY = "person animal food vehicle building music sport nature screen tool game water child night road talk"
+_PLURAL = regex.compile(r"(?<=\p{L}{2})(?:(?<=[sxz]|[cs]h)es|(?<=\p{L}[^s])s)$")
+
+
+def stem(key: str) -> str:
+    """The same for `car` and `cars`, and for `hip hop` and `hiphop`."""
+    return _PLURAL.sub("", key.replace(" ", ""))
+
+
+def find_synonyms(corpus: Corpus, tag_vectors: TagVectors | None) -> csr_array:
+    """(words, words) Going together is not enough, or `wave` would never follow `surf`: the names must be close too."""
+    size = len(corpus.vocabulary)
+    tags = np.flatnonzero(corpus.tags & corpus.offered)
+    tags = tags[best_places((corpus.totals[TAG_USES] + corpus.listed)[None, tags], MAX_COMPARED)[0]]
+    pairs = corpus.pairs[tags][:, tags]
+    uses = corpus.totals[USES][tags]
+    together = pairs.data >= _TOGETHER * np.maximum(uses[entry_rows(pairs)], uses[pairs.indices])
+    ones, others = entry_rows(pairs)[together], pairs.indices[together]
+    terms = [set(corpus.vocabulary.key(tag).split()) for tag in tags]
+    close = np.array([terms[a] < terms[b] or terms[b] < terms[a] for a, b in zip(ones, others, strict=True)], np.bool_)
+    found = [(ones[close], others[close])]
+    if tag_vectors and len(tags) > 1:
+        cosines = _cosines(tag_vectors([*map(corpus.vocabulary.spelling, tags), *_EVERYDAY.split()]), len(tags))
+        close = cosines[ones, others] >= _CLOSE_MEANING
+        found += [(ones[close], others[close]), np.nonzero(cosines >= _SAME_MEANING)]
+    ones, others = np.concatenate(found, axis=1)
+    synonyms = csr_array((np.ones(len(ones), np.bool_), (tags[ones], tags[others])), shape=(size, size))
+    return synonyms + synonyms.T
+
+
+def _cosines(vectors: Floats, count: int) -> Floats:
+    known = vectors.any(axis=1)
+    centred = np.where(known[:, None], vectors - vectors.sum(axis=0) / max(known.sum(), 1), 0)[:count]
+    centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
+    cosines: Floats = np.triu(centred @ centred.T, 1)
+    return cosines
