@@ -25,8 +25,9 @@ def test_every_model_is_measured_under_both_protocols_and_beats_the_baselines():
     progress = []
     evaluation = evaluated(topic_library(), on_progress=lambda *step: progress.append(step))
     hidden, held_out = figures(evaluation, "tags-hidden"), figures(evaluation, "word-held-out")
-    assert list(hidden) == list(held_out) == [*MODEL_NAMES, "most-frequent", "chance"]
-    for model in MODEL_NAMES:
+    fitted = [name for name in MODEL_NAMES if name != "zero-shot"]
+    assert list(hidden) == list(held_out) == [*fitted, "most-frequent", "chance"]
+    for model in set(fitted) - {"text-match"}:  # no title names a tag
         assert hidden[model]["map"] > 2 * hidden["most-frequent"]["map"]
         assert held_out[model]["word_precision_at_1"] > 3 * held_out["most-frequent"]["word_precision_at_1"]
     assert (hidden["fused"]["videos"], hidden["fused"]["tags"]) == (96, 25)
@@ -61,7 +62,7 @@ def test_a_held_out_word_leaves_the_title_too():
 
 def test_a_large_library_is_sampled_the_same_way_each_time():
     first, second = (evaluated(topic_library(48), max_videos=10, folds=2) for _ in range(2))
-    assert first.scored_videos == 10
+    assert first.sizes["tags-hidden"]["videos"] == 10
     assert first.records() == second.records()
 
 
@@ -91,7 +92,7 @@ def test_the_report_stands_alone_and_users_text_stays_text():
     assert "<script" not in page
     assert "&lt;script&gt;alert(1)" in page
     assert all(f"<bdi>{tag}</bdi>" in page for tag in tags[1:])
-    assert page.count("<svg") == 2
+    assert page.count("<svg") == 3
     assert not re.search(r'(src|href)="[^#]', page)
 
 

@@ -32,6 +32,13 @@ class Chance:
         return with_data(scores, 1 - self._random.random(scores.nnz))
 
 
+class Silent:
+    """Stands in for a model that had nothing to work with in one fold."""
+
+    def score(self, batch: Batch) -> csr_array:
+        return csr_array((len(batch), len(batch.corpus.vocabulary)))
+
+
 def baselines(seed: int) -> dict[str, Scorer]:
     return {MOST_FREQUENT: MostFrequent(), CHANCE: Chance(seed)}
 

@@ -1,14 +1,13 @@
 """An evaluation as one HTML page that needs no other file."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from vidann.evaluation.plots import COMPARED, precision_by_position, tags_hidden_bars
-from vidann.evaluation.results import Evaluation, TagsHidden, WordHeldOut
+from vidann.evaluation.plots import COMPARED, precision_by_position, reliability, tags_hidden_bars
+from vidann.evaluation.results import TAGS_HIDDEN, WORD_HELD_OUT, Evaluation, TagsHidden, WordHeldOut
 
 _HELD_OUT_MEASURES = {
     "word_precision_at_1": "Precision at 1, by word",
@@ -23,23 +22,28 @@ _TABLE_WORDS = 100
 
 def render_report(evaluation: Evaluation) -> str:
     pages = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    figures = {label: evaluation.word_held_out[name].figures() for label, name in COMPARED.items()}
+    figures = {label: evaluation.one_hidden[WORD_HELD_OUT][name].figures() for label, name in COMPARED.items()}
     return pages.get_template("report.html").render(
         evaluation=evaluation,
         compared=COMPARED,
         figures=figures,
-        hidden=_table(evaluation.tags_hidden, _HIDDEN_MEASURES),
-        hidden_plot=tags_hidden_bars(evaluation, _HIDDEN_MEASURES) if evaluation.tags_hidden else "",
-        held_out=_table(evaluation.word_held_out, _HELD_OUT_MEASURES),
+        tables={
+            name: _table(own, _HIDDEN_MEASURES | {"ece": "ECE"}) for name, own in evaluation.all_hidden.items() if own
+        }
+        | {name: _table(own, _HELD_OUT_MEASURES) for name, own in evaluation.one_hidden.items() if own},
+        hidden_plot=tags_hidden_bars(evaluation, _HIDDEN_MEASURES) if evaluation.all_hidden[TAGS_HIDDEN] else "",
+        reliability_plot=reliability(evaluation) if evaluation.all_hidden[TAGS_HIDDEN] else "",
         held_out_plot=precision_by_position(evaluation),
         words=_commonest_words(evaluation),
-        choices=_choices(evaluation),
     )
 
 
 def _table(results: Mapping[str, TagsHidden | WordHeldOut], measures: dict[str, str]) -> dict[str, Any]:
     rows = {name: [round(result.figures()[measure], 3) for measure in measures] for name, result in results.items()}
-    return {"titles": list(measures.values()), "rows": rows, "best": list(map(max, zip(*rows.values(), strict=True)))}
+    columns = zip(measures, zip(*rows.values(), strict=True), strict=True)
+    # A model that says nothing is perfectly calibrated, so the least error is no best.
+    best = [None if measure == "ece" else max(column) for measure, column in columns]
+    return {"titles": list(measures.values()), "rows": rows, "best": best}
 
 
 def _commonest_words(evaluation: Evaluation) -> list[tuple[str, int, list[float]]]:
@@ -47,18 +51,9 @@ def _commonest_words(evaluation: Evaluation) -> list[tuple[str, int, list[float]
 
     The paper lists its best words instead, which in a small library would be those that were lucky twice.
     """
-    rates = {label: evaluation.word_held_out[name].recoveries for label, name in COMPARED.items()}
+    rates = {label: evaluation.one_hidden[WORD_HELD_OUT][name].recoveries for label, name in COMPARED.items()}
     words = np.argsort(-evaluation.held_out_counts, kind="stable")[:_TABLE_WORDS]
     return [
         (evaluation.held_out_words[word], int(evaluation.held_out_counts[word]), [own[word] for own in rates.values()])
         for word in sorted(words, key=lambda word: -rates["both"][word])
     ]
-
-
-def _choices(evaluation: Evaluation) -> dict[str, list[tuple[str, int]]]:
-    """For each situation that was put to the test, the models that `fused` stood for, and in how many folds."""
-    choices: dict[str, Counter[str]] = {}
-    for tagger in evaluation.taggers:
-        for situation in tagger["held_out"]:
-            choices.setdefault(situation, Counter())[tagger["chosen"][situation]] += 1
-    return {situation: counts.most_common() for situation, counts in choices.items()}

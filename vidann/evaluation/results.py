@@ -1,7 +1,7 @@
 """What an evaluation found."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from vidann.core.arrays import Ints
+from vidann.metrics.calibration import Reliability
 from vidann.metrics.held_out import recovery_by_word, word_normalised_precision
 from vidann.metrics.ranking import (
     global_average_precision,
@@ -18,9 +19,11 @@ from vidann.metrics.ranking import (
     top_lists,
 )
 
-WORD_HELD_OUT, TAGS_HIDDEN = "word-held-out", "tags-hidden"
+WORD_HELD_OUT, TAG_HIDDEN = "word-held-out", "one-tag-hidden"
+TAGS_HIDDEN, PICTURES_ONLY, DAY_ONE = "tags-hidden", "pictures-only", "day-one"
 # The lengths of the lists in the paper's figure 8 and table 1.
 POSITIONS, TOP = 200, 20
+_MEANS = ("p_at_1", "p_at_5", "map", "gap", "tag_f1_at_5")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,7 @@ class TagsHidden:
     map: float
     gap: float
     tag_f1_at_5: float
+    reliability: Reliability
 
     @classmethod
     def of(cls, scores: csr_array, truth: csr_array) -> Self:
@@ -70,14 +74,16 @@ class TagsHidden:
             mean_average_precision(scores, truth),
             global_average_precision(scores, truth),
             tag_averaged_f1(lists, truth),
+            Reliability.of(scores, truth),
         )
 
     @classmethod
     def mean(cls, folds: Sequence[Self], videos: Sequence[int]) -> Self:
-        return cls(*np.average([astuple(fold) for fold in folds], axis=0, weights=videos).tolist())
+        means = {name: float(np.average([getattr(fold, name) for fold in folds], weights=videos)) for name in _MEANS}
+        return cls(**means, reliability=Reliability.pooled(fold.reliability for fold in folds))
 
     def figures(self) -> dict[str, float]:
-        return asdict(self)
+        return {name: getattr(self, name) for name in _MEANS} | {"ece": self.reliability.error}
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,25 +92,24 @@ class Evaluation:
 
     videos: int
     groups: int
+    folds: int
     min_videos: int
-    taggers: Sequence[Mapping[str, Any]]
-    """The summary of each fold's tagger."""
-    word_held_out: Mapping[str, WordHeldOut]
+    all_hidden: Mapping[str, Mapping[str, TagsHidden]]
+    """By protocol, then by model."""
+    one_hidden: Mapping[str, Mapping[str, WordHeldOut]]
+    sizes: Mapping[str, Mapping[str, int]]
+    """By protocol, how much was scored."""
     held_out_words: Sequence[str]
+    """Those of the paper's protocol."""
     held_out_counts: Ints  # (held-out words,) the queries of each
-    tags_hidden: Mapping[str, TagsHidden]
-    scored_videos: int
-    scored_tags: int
 
     def records(self) -> list[dict[str, Any]]:
         """One flat row for each protocol and model."""
-        held_out = {"queries": int(self.held_out_counts.sum()), "words": len(self.held_out_words)}
-        hidden = {"videos": self.scored_videos, "tags": self.scored_tags}
+        protocols: dict[str, Mapping[str, TagsHidden | WordHeldOut]] = {**self.one_hidden, **self.all_hidden}
         return [
-            {"protocol": protocol, "model": model, **{k: round(v, 4) for k, v in result.figures().items()}, **sizes}
-            for protocol, results, sizes in (
-                (WORD_HELD_OUT, self.word_held_out, held_out),
-                (TAGS_HIDDEN, self.tags_hidden, hidden),
-            )
+            {"protocol": protocol, "model": model}
+            | {name: round(figure, 4) for name, figure in result.figures().items()}
+            | dict(self.sizes[protocol])
+            for protocol, results in protocols.items()
             for model, result in results.items()
         ]

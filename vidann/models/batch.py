@@ -57,7 +57,7 @@ class Batch:
         """A model's scores, computed once for the fusion, its evidence and the evaluation."""
         if id(model) not in self._shared:
             # The model is kept with them, so that no other can take its id.
-            self._shared[id(model)] = (model, model.score(self))
+            self._shared[id(model)] = (model, model.score(self).sorted_indices())
         return cast(csr_array, self._shared[id(model)][1])
 
     @cached_property

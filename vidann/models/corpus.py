@@ -72,6 +72,11 @@ def _by_key(spellings: Iterable[str]) -> dict[str, str]:
     return {key: spelling for spelling in spellings if (key := tag_key(spelling))}
 
 
+def offered_words(vocabulary: Vocabulary, priors: Priors) -> NDArray[np.bool_]:
+    """(words,) those that are neither blocked nor outside a closed vocabulary."""
+    return ~marked(vocabulary, priors.blocked) & (marked(vocabulary, map(tag_key, priors.added)) | (not priors.closed))
+
+
 def marked(vocabulary: Vocabulary, keys: Iterable[str]) -> NDArray[np.bool_]:
     """(words,) those with one of the keys."""
     return np.isin(np.arange(len(vocabulary)), vocabulary.numbers(keys))
@@ -117,7 +122,7 @@ class Corpus:
             starter_share = 0
         starter = marked(transcript.vocabulary, map(tag_key, priors.starter if starter_share else ())) & ~added
         starter[own_tags.indices] = False
-        offered = ~marked(transcript.vocabulary, priors.blocked) & (added | (not priors.closed))
+        offered = offered_words(transcript.vocabulary, priors)
         kept |= added | (starter & offered)
         weights = weights[:, kept].sorted_indices()
         _, group_places, group_sizes = np.unique(groups, return_inverse=True, return_counts=True)

@@ -31,7 +31,8 @@ class Counts:
         places = np.concatenate([np.empty(0, np.intp), *members])
         self._own_weights = abs(corpus.weights[places])
         by_owner = summing(self._member_owners, len(owners))
-        self._own = [by_owner @ part for part in tally(corpus.weights[places], corpus.row_counts[places])]
+        shares = tally(corpus.weights[places], corpus.row_counts[places])
+        self._own = [(by_owner @ part).sorted_indices() for part in shares]
 
         own_groups = (by_owner @ corpus.group_shares[places])[self._owners]
         self.groups = np.maximum(corpus.group_count - corpus.group_shares[hidden].sum() - own_groups, 1)

@@ -38,7 +38,7 @@ class Gathered:
 
     @classmethod
     def of(cls, batch: Batch, parts: Sequence[Scorer], rejections: Rejections) -> Self:
-        proposals = [batch.scores(part).sorted_indices() for part in parts]
+        proposals = [batch.scores(part) for part in parts]
         empty = csr_array((len(batch), len(batch.corpus.vocabulary)), dtype=np.bool_)
         union = sum((one.astype(np.bool_) for one in proposals), empty).sorted_indices()
         union = select(union, batch.allows(entry_rows(union), union.indices))
