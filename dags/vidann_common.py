@@ -33,7 +33,7 @@ Waiting work is kept in the catalog, so a failed run loses nothing, and every ta
 """
 
 
-def dag_options(runbook: str | None, retries: int = 0) -> dict[str, Any]:
+def dag_options(runbook: str | None, retries: int = 0, runs: int = 1) -> dict[str, Any]:
     """The runbook's first line is also the DAG's description. Retries suit a DAG that will not run again soon."""
     assert runbook
     return {
@@ -41,7 +41,7 @@ def dag_options(runbook: str | None, retries: int = 0) -> dict[str, Any]:
         "doc_md": runbook + FIRST_STEPS,
         "tags": ["vidann"],
         "default_args": {"owner": "vidann", "retries": retries, "retry_delay": timedelta(minutes=5)},
-        "max_active_runs": 1,
+        "max_active_runs": runs,
         "catchup": False,
     }
 

@@ -35,6 +35,6 @@ def start_other_work() -> None:
 
 
 # While one run lists a large source, the other keeps uploads moving.
-with DAG("vidann_ingest", schedule=timedelta(seconds=30), **dag_options(__doc__) | {"max_active_runs": 2}) as dag:
+with DAG("vidann_ingest", schedule=timedelta(seconds=30), **dag_options(__doc__, runs=2)) as dag:
     # A run takes its state from its last tasks, so the empty one keeps a failed run red.
     catalog_new_uploads() >> [start_other_work(), EmptyOperator(task_id="all_sources_read")]
