@@ -100,7 +100,12 @@ def tag_vectors(name: str, places: ModelPlaces, threads: int = 1) -> "Callable[[
         return None
     module = import_module(text_module)
     tower = cache(lambda: load_text_tower(name, places, threads))
-    return TagCache(_own(name, places).cache / "tags", module.PROMPT, module.WIDTH, lambda texts: tower().embed(texts))
+    folder = _own(name, places).cache / "tags"
+    return TagCache(folder, starter_vectors_path(name), module.PROMPT, module.WIDTH, lambda texts: tower().embed(texts))
+
+
+def starter_vectors_path(name: str) -> Path:
+    return Path(__file__).with_name(f"starter-{encoder_identity(name)}.npz")
 
 
 def embed_text(name: str, places: ModelPlaces, texts: Sequence[str], threads: int = 1) -> "Floats":

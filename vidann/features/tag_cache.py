@@ -24,6 +24,8 @@ _JOINERS = str.maketrans("-_", "  ")  # the tokenizer would drop them, and run t
 @dataclass(frozen=True, slots=True)
 class TagCache:
     folder: Path
+    shipped: Path
+    """The starter vocabulary's vectors, which would otherwise take a new user's first half minute."""
     prompt: str
     width: int
     embed: Callable[[Sequence[str]], Floats]
@@ -41,8 +43,8 @@ class TagCache:
         keys = np.array([hashlib.sha256(text.encode()).hexdigest()[:24] for text in texts], "S24")
         missing = {key: place for place, key in enumerate(keys.tolist())}
         vectors = np.zeros((len(texts), self.width), np.float16)
-        for path in sorted(self.folder.glob("*.npz")):
-            # A damaged file fails its zip checksum, and its tags are embedded again.
+        for path in [self.shipped, *sorted(self.folder.glob("*.npz"))]:
+            # The tags of a file that is missing, or fails its zip checksum, are embedded again.
             with suppress(OSError, BadZipFile, EOFError, KeyError, ValueError, NotImplementedError, RuntimeError):
                 _take(path, missing, vectors)
         if new := list(missing.values())[:MAX_NEW_TAGS]:

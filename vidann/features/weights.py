@@ -45,7 +45,7 @@ class Weights:
         except Exception as error:  # the hub's client passes on those of whichever transport it used
             raise Unavailable(
                 f"{name} of {self.repository} could not be downloaded ({type(error).__name__}: {error}). "
-                "Check the connection and the free disk space, and try again. To work offline, set VIDANN_WEIGHTS to "
+                "Check the connection and the free disk space, and try again. To work offline, set VIDANN_MODEL_FOLDER to "
                 f"a folder. {self._by_hand(Path('FOLDER'))}"
             ) from error
 
