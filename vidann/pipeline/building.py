@@ -1,13 +1,14 @@
 """The tasks of a rebuild. They exchange data through the object store, and none holds all the vectors."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vidann import index
 from vidann.core.arrays import Arrays
-from vidann.core.errors import LibraryError
+from vidann.core.errors import LibraryError, Unavailable
 from vidann.core.neighbours import Searcher
 from vidann.pipeline.services import Services
 from vidann.pipeline.teachers import Chunk, StoredTeachers, put_scratch
@@ -77,12 +78,12 @@ def _judge(
             return None
         hidden = videos.hidden_since(db, live.counter)
     try:
-        for part in live.checksums:
-            snapshots.open_part(services.objects, live, part).close()
-        serving = open_tagger(services.objects, live)
+        serving, live_searcher = open_tagger(services.objects, live), None
+        with suppress(Unavailable):  # A shard that no node can load must not hold up the rebuild that replaces it.
+            services.searchers.check()
+            live_searcher = services.searchers.open(live) if live.encoder == building.encoder else None
     except LibraryError:  # Anything is better than a snapshot that cannot be opened.
         return None
-    live_searcher = services.searchers.open(live) if live.encoder == building.encoder else None
     return judge(tagger, serving, teachers, searcher, live_searcher, hidden) or None
 
 
