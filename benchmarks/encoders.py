@@ -1,6 +1,6 @@
 """The learned encoders beside transformers on PyTorch float32. Times are CPU seconds on one thread.
 
-    python benchmarks/encoders.py DATA [agreement] [speed] [extraction] [loss] [prompts] --peer PYTHON [--keep FOLDER]
+    python benchmarks/encoders.py DATA [agreement] [speed] [extraction] [loss] --peer PYTHON [--keep FOLDER]
 
 transformers needs an older tokenizers than vidann does, so PYTHON is that of another environment, which has torch,
 transformers, sentencepiece, protobuf, pillow and scenedetect. Two more parts rewrite files in the repository:
@@ -35,7 +35,6 @@ NAMES = ("siglip", "dinov2")
 PLACES = ModelPlaces.default()
 PHOTOGRAPHS = sorted((ROOT / "vidann" / "demo" / "photos").glob("*.jpg"))
 ODD_TEXTS = ["a photo of a cat", "Café au lait", "rock 'n' roll", "c++ / <b>3D</b>", "寿司", "very " * 80 + "long"]
-PROMPTS = ("{}", "a photo of {}", "a photo of a {}", "a video of {}", "this is a photo of {}")
 FRAMES = 16
 
 
@@ -181,17 +180,6 @@ def loss(bench: Bench) -> None:
                 print(f"{name}, {kind}, {model}: mAP {average_precision_score(truth, table):.4f}", flush=True)
 
 
-def prompts(bench: Bench) -> None:
-    tags, truth = tag_table(bench.manifest("kinetics"))
-    vectors, tower = (
-        embedded(load_encoder("siglip"), bench.middle_frames("kinetics")),
-        load_text_tower("siglip", PLACES),
-    )
-    for prompt in PROMPTS:
-        scores = vectors @ tower.embed([prompt.format(tag) for tag in tags]).T
-        print(f"{prompt:24} mAP {average_precision_score(truth, scores):.3f}")
-
-
 def references(bench: Bench) -> None:
     frames = [cv2.resize(picture, (224, 224), interpolation=cv2.INTER_AREA) for picture in photographs().values()]
     kept = {"photographs": [path.name for path in PHOTOGRAPHS], "texts": ODD_TEXTS}
@@ -208,7 +196,7 @@ def starter(bench: Bench) -> None:
 
 
 def main() -> None:
-    measurements = (agreement, speed, extraction, loss, prompts)
+    measurements = (agreement, speed, extraction, loss)
     parts = {part.__name__: part for part in (*measurements, references, starter)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
