@@ -1,4 +1,4 @@
-"""Tags that are recognised by their names alone, through the encoder's text tower."""
+"""Tags that are recognised by their names alone, through the encoder's text tower. No video's tags are read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,74 +13,72 @@ from vidann.core.arrays import Arrays, Floats, Ints
 from vidann.models.batch import Batch
 from vidann.models.corpus import TAG_USES, Corpus
 from vidann.models.pictures.linear import LinearModel, Sight
-from vidann.models.pictures.views import Views, pooled, unit
+from vidann.models.pictures.standards import ORDINARY_WORDS, detectors
+from vidann.models.pictures.views import Views, pooled
 from vidann.models.trials import Training
-from vidann.text.sparse import find
 
-_UNSEEN_VIDEOS = 10
+# Imaginary tags of ordinary strength, so that one strong tag of a short list does not make its video look loud.
+_TAGS_FOR_LOUDNESS = 50
+_BEST_ROW_SHARE = 1 / 3
+# The best of n stretches is this much times log(n) higher by luck alone.
+_LUCK = 0.25
+# Log odds rise this fast with the strength, and are even at the second figure.
+_SLOPE, _EVEN = 1.1, 4.7
 
 
 @dataclass(frozen=True, eq=False)
 class ZeroShot(LinearModel):
     words: NDArray[np.int32]
-    table: Floats  # (tags, the encoder's width + 2) the tag's vector over its spread; its offset; its spread
+    table: Floats  # see `detectors`
+    moments: Floats  # (width + 2, width + 2) gives a view's mean squared strength over all the tags
 
     @classmethod
     def fit(cls, training: Training) -> Self | None:
         corpus, priors = training.corpus, training.priors
-        wanted = _most_wanted(corpus)
+        wanted, ordinary = _most_wanted(corpus), ORDINARY_WORDS.split()
         if priors.tag_vectors is None or not len(wanted):
             return None
-        vectors = priors.tag_vectors([corpus.vocabulary.spelling(word) for word in wanted])
+        vectors = priors.tag_vectors([*ordinary, *map(corpus.vocabulary.spelling, wanted)])
+        shared, vectors = np.split(vectors, [len(ordinary)])
         named = np.flatnonzero(vectors.any(axis=1))
         if not len(named):
             return None
         named = named[np.argsort(wanted[named])]
-        vectors = vectors[named]
-        background = np.float32([pooled(rows) for rows in priors.background if len(rows)]).reshape(-1, vectors.shape[1])
-        cosines = vectors @ background.T
-        count = len(background) + _UNSEEN_VIDEOS
-        means = cosines.sum(axis=1) / count
-        spreads = np.sqrt(
-            (((cosines - means[:, None]) ** 2).sum(axis=1) + _UNSEEN_VIDEOS * 0.5 / vectors.shape[1]) / count
-        )
-        table = np.column_stack([vectors / spreads[:, None], -means / spreads, spreads])
-        return cls(wanted[named].astype(np.int32), table.astype(np.float32))
+        background = np.array([pooled(rows) for rows in priors.background if len(rows)], np.float32)
+        table = detectors(vectors[named], shared, background.reshape(-1, vectors.shape[1]))
+        return cls(wanted[named].astype(np.int32), table, table.T @ table / (len(table) + _TAGS_FOR_LOUDNESS))
 
     def cues(self, batch: Batch, candidates: csr_array) -> Floats:
+        """The strength in the whole video and in its parts; the tag's spread, which is wide if it is often seen."""
         readings = self._read(batch, candidates)
-        return np.stack([readings.whole, readings.best_stretch, readings.best_row, readings.last_coefficient], axis=1)
-
-    def similarity(self, words: Ints) -> Floats:
-        """(words, words) the cosines between these tags' text vectors. 0 for a tag that has none."""
-        places = find(self.words, words)
-        vectors = unit(self.table[places, :-2]) * (places >= 0)[:, None]
-        cosines: Floats = vectors @ vectors.T
-        return cosines
+        strengths = (readings.whole, readings.best_stretch, readings.best_row, readings.mean_row)
+        return np.stack([*strengths, readings.last_coefficient], axis=1)
 
     def summary(self) -> dict[str, Any]:
         return {"tags": len(self.words)}
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {"words": self.words, "table": self.table}
+        return {"words": self.words, "table": self.table, "moments": self.moments}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         return cls(**arrays)
 
     def _see(self, batch: Batch, queries: Sequence[int], views: Sequence[Views]) -> list[Sight]:
-        return [
-            Sight(
-                np.pad(one.vectors, ((0, 0), (0, 2)), constant_values=((0, 0), (0, 0)))
-                + np.eye(self.table.shape[1], dtype=np.float32)[-2],
-                one.overviews,
-            )
-            for one in views
-        ]
+        """A view that excites every tag, as an odd or dark one does, is turned down."""
+        ordinary = _TAGS_FOR_LOUDNESS / (len(self.table) + _TAGS_FOR_LOUDNESS)
+        vectors = np.concatenate([one.vectors for one in views])
+        features = np.hstack([vectors, np.tile(np.float32([1, 0]), (len(vectors), 1))])
+        features /= ((features @ self.moments * features).sum(axis=1, keepdims=True) + ordinary) ** 0.25
+        by_query = np.split(features, np.cumsum([len(one.vectors) for one in views])[:-1])
+        return [Sight(own, one.overviews) for own, one in zip(by_query, views, strict=True)]
 
     def _chances(self, batch: Batch, candidates: csr_array) -> Floats:
         readings = self._read(batch, candidates)
-        chances: Floats = expit(readings.best_stretch + readings.best_row / 2 - 6)
+        luck = _LUCK * np.log(readings.stretches)
+        overall = np.maximum(readings.whole, readings.best_stretch - luck)
+        strengths = overall + _BEST_ROW_SHARE * (readings.best_row - luck - overall)
+        chances: Floats = expit(_SLOPE * (strengths - _EVEN))
         return chances
 
 
