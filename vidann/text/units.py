@@ -77,7 +77,9 @@ class Units:
         return len(self.texts)
 
     def spelling(self, first: int, last: int) -> str:
-        return " ".join(self.letters[self.starts[first] : self.ends[last]].split())
+        spelling = " ".join(self.letters[self.starts[first] : self.ends[last]].split())
+        # The compatibility form splits this vowel of Thai and Lao, which nobody types so.
+        return spelling.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
 
     def runs(self, firsts: Ints | None = None) -> "Runs":
         """Runs of one unit: at the given places, or everywhere."""

@@ -14,7 +14,7 @@ from vidann.core.suggestions import Evidence
 from vidann.models.batch import Batch
 from vidann.models.corpus import TAG_USES
 from vidann.models.trials import Training
-from vidann.models.words.reading import best_allowed, query_slices, spelt, writing_of
+from vidann.models.words.reading import best_allowed, logs, query_slices, telling_words, writing_of
 from vidann.models.words.study import study_of
 from vidann.models.words.tallies import ROUNDING, Tally
 from vidann.text.sparse import (
@@ -30,25 +30,27 @@ from vidann.text.sparse import (
 from vidann.text.terms import TERM_BITS, Kind
 
 # A term has a row of the table for each of these in which teachers wrote it.
-SOURCES = (Kind.TITLE | Kind.TITLE_STEM, Kind.DESCRIPTION, Kind.TAG, Kind.CATEGORY)
-TITLE, DESCRIPTION, TAG, CATEGORY = range(len(SOURCES))
-# A query's terms, the rows that they are looked up in, and their weight in the score. A word of the title may be a tag.
+_IN_TITLE, _IN_TAGS = Kind.TITLE | Kind.TITLE_STEM, Kind.TAG | Kind.TAG_WORD | Kind.TAG_STEM
+SOURCES = (_IN_TITLE, Kind.DESCRIPTION, Kind.TAG, Kind.CATEGORY, _IN_TAGS)
+TITLE, DESCRIPTION, TAG, CATEGORY, TAG_WORD = range(len(SOURCES))
+# A query's terms, the rows that they are looked up in, and their weight in the score.
 VIEWS = (
-    (Kind.TITLE | Kind.TITLE_STEM, TITLE, 1.0),
+    (_IN_TITLE, TITLE, 1.0),
     (Kind.DESCRIPTION, DESCRIPTION, 0.3),
     (Kind.TAG, TAG, 1.0),
     (Kind.CATEGORY, CATEGORY, 1.0),
-    (Kind.TITLE, TAG, 0.5),
-    (Kind.DESCRIPTION, TAG, 0.1),
+    (_IN_TITLE, TAG_WORD, 1.0),
+    (Kind.DESCRIPTION, TAG_WORD, 0.2),
+    (_IN_TAGS, TAG_WORD, 0.5),
 )
 # Lower rates are dropped, which bounds the length of a row. A video has one category, so that row may be long.
-MIN_RATES = np.array([0.02, 0.03, 0.02, 0.002], np.float32)
+MIN_RATES = np.array([0.02, 0.03, 0.02, 0.002, 0.02], np.float32)
 # Groups without the tag that are added to every term, so that a term of two groups is not certain.
-PSEUDO_COUNT = 3
+PSEUDO_COUNT = 2
+# A word, its stem and its pairs all say the same, and are counted in several rows.
+SCALE = 0.5
 # Bounds the memory for the pairs that are counted before they are pruned.
 _BLOCK_PAIRS = 20_000_000
-# A term is named as evidence if it weighs this much against the strongest.
-_MIN_SUPPORT = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +65,7 @@ class Rates:
 
     @property
     def rates(self) -> Floats:
-        return self.pairs.data / (self.groups + PSEUDO_COUNT)[entry_rows(self.pairs)]
+        return np.asarray(self.pairs.data / (self.groups + PSEUDO_COUNT)[entry_rows(self.pairs)], np.float32)
 
     @property
     def support(self) -> csr_array:
@@ -96,7 +98,7 @@ class TextLearnt:
     def score(self, batch: Batch) -> csr_array:
         rates = batch.shared(self._look_up)
         sums = summing(rates.queries, len(batch)) @ rates.support
-        return best_allowed(batch, with_data(sums, np.tanh(np.sqrt(sums.data))))
+        return best_allowed(batch, with_data(sums, np.tanh(SCALE * np.sqrt(sums.data))))
 
     def cues(self, batch: Batch, candidates: csr_array) -> Floats:
         """For each view: the best rate, the sum of squared rates, and the best share of the tag's own uses."""
@@ -113,7 +115,7 @@ class TextLearnt:
         np.maximum.at(table[2], slots, pairs / (uses[places] + PSEUDO_COUNT))
         seen = np.zeros((len(batch), len(VIEWS)), np.bool_)
         seen[rates.queries, rates.views] = True
-        return np.hstack(list(np.where(seen[queries], table.reshape(3, candidates.nnz, len(VIEWS)), np.nan)))
+        return logs(np.hstack(list(np.where(seen[queries], table.reshape(3, candidates.nnz, len(VIEWS)), np.nan))))
 
     def explain(self, batch: Batch, words: Sequence[Ints]) -> list[list[Evidence]]:
         rates, writing = batch.shared(self._look_up), batch.shared(writing_of)
@@ -121,9 +123,7 @@ class TextLearnt:
         for rows, wanted in zip(query_slices(rates.queries, len(batch)), words, strict=True):
             own = []
             for weights in support[rows][:, wanted].toarray().T if len(wanted) else ():
-                order = np.argsort(-weights, kind="stable")
-                terms = rates.terms[rows][order[weights[order] > _MIN_SUPPORT * weights.max(initial=0)]]
-                own.append(Evidence(words=spelt(writing, writing.terms.firsts[terms], writing.terms.lasts[terms])))
+                own.append(Evidence(words=telling_words(writing, rates.terms[rows], weights)))
             evidence.append(own)
         return evidence
 
@@ -149,8 +149,9 @@ class TextLearnt:
         terms, views = np.nonzero(written.kinds[:, None] & np.array([kinds for kinds, _, _ in VIEWS]))
         sources = np.array([source for _, source, _ in VIEWS], np.int64)[views]
         features = find(self.features, sources << TERM_BITS | written.hashes[terms])
-        left_out = self.tally.left_out(batch, written.videos[terms[features >= 0]], features[features >= 0])
-        terms, views, sources, features = (array[features >= 0] for array in (terms, views, sources, features))
+        known = features >= 0
+        terms, views, sources, features = terms[known], views[known], sources[known], features[known]
+        left_out = self.tally.left_out(batch, written.videos[terms], features)
         groups = self.tally.remaining(features, left_out)
         pairs = self.pairs[features] - (left_out @ self.labels).sorted_indices()
         pairs = select(pairs, pairs.data > _floors(sources, groups)[entry_rows(pairs)])
@@ -160,7 +161,7 @@ class TextLearnt:
 
 def _floors(sources: Ints, groups: Floats) -> Floats:
     """What a pair must exceed. What one group alone says is left to the neighbours."""
-    return np.maximum(MIN_RATES[sources] * groups, 1) + np.float32(ROUNDING)
+    return np.asarray(np.maximum(MIN_RATES[sources] * groups, 1) + ROUNDING, np.float32)
 
 
 def _count_pairs(features: Ints, tally: Tally, labels: csr_array) -> csr_array:

@@ -14,7 +14,7 @@ from vidann.models.batch import Batch
 from vidann.models.corpus import TAG_USES
 from vidann.models.trials import Training
 from vidann.models.words.overlap import Overlap
-from vidann.models.words.reading import best_allowed, spelt, writing_of
+from vidann.models.words.reading import best_allowed, logs, spelt, writing_of
 from vidann.models.words.study import PLACES, found_columns, study_of
 from vidann.models.words.tallies import ROUNDING, Tally
 from vidann.text.phrases import Finds, Phrases
@@ -36,8 +36,8 @@ PSEUDO_COUNT = 2
 FIRST_RATES, FIRST_FINDS = np.array([0.5, 0.2, 0.3]), 20
 # Names of this many units or more have one usual rate.
 LENGTHS = 3
-# A tag whose words are all there, but not together, scores at most this.
-SCATTERED = 0.1
+# A tag whose words are all there, but not together, scores at most this, and half of it if so many groups use it.
+SCATTERED, SCATTERED_GROUPS = 0.1, 10
 # A word that nobody has used as a tag is this much less likely to be wanted as one.
 UNTRIED = 0.1
 
@@ -90,7 +90,7 @@ class TextMatch:
         scattered = self.overlap.proposals(batch)
         uses = batch.counts.total(TAG_USES, entry_rows(scattered), scattered.indices)
         uses = uses + batch.corpus.listed[scattered.indices]
-        scattered = with_data(scattered, SCATTERED * scattered.data**3 * uses / (uses + 10))
+        scattered = with_data(scattered, SCATTERED * scattered.data**3 * uses / (uses + SCATTERED_GROUPS))
         return best_allowed(batch, with_data(misses, -np.expm1(-misses.data)).maximum(scattered))
 
     def cues(self, batch: Batch, candidates: csr_array) -> Floats:
@@ -110,7 +110,7 @@ class TextMatch:
         shown = np.full((len(forms), candidates.nnz), np.nan, np.float32)
         for column, form in zip(shown, forms, strict=True):
             np.fmax.at(column, at[at >= 0], form[at >= 0].astype(np.float32))
-        return np.hstack([*table, shown.T, self.overlap.cues(batch, candidates)])
+        return np.hstack([*logs(table), shown.T, self.overlap.cues(batch, candidates)])
 
     def explain(self, batch: Batch, words: Sequence[Ints]) -> list[list[Evidence]]:
         named, writing = batch.shared(self._named), batch.shared(writing_of)
@@ -174,7 +174,7 @@ class TextMatch:
 
 
 def _lengths(overlap: Overlap) -> Ints:
-    return np.clip(np.diff(overlap.words.indptr), 1, LENGTHS) - 1
+    return np.asarray(np.clip(np.diff(overlap.words.indptr), 1, LENGTHS) - 1)
 
 
 def _forms(writing: Writing, finds: Finds) -> list[NDArray[Any]]:

@@ -15,7 +15,7 @@ from vidann.models.batch import Batch
 from vidann.models.corpus import TAG_USES
 from vidann.models.evidence import MAX_MATCHES
 from vidann.models.trials import Training
-from vidann.models.words.reading import best_allowed, query_slices, spelt, writing_of
+from vidann.models.words.reading import best_allowed, logs, query_slices, telling_words, writing_of
 from vidann.models.words.study import study_of
 from vidann.models.words.tallies import Tally
 from vidann.text.sparse import (
@@ -37,24 +37,24 @@ WEIGHTS = {
     Kind.TITLE: 1.0,
     Kind.TITLE_STEM: 0.5,
     Kind.DESCRIPTION: 0.4,
-    Kind.TAG: 0.6,
-    Kind.TAG_WORD: 0.4,
-    Kind.TAG_STEM: 0.2,
+    Kind.TAG: 1.0,
+    Kind.TAG_WORD: 0.7,
+    Kind.TAG_STEM: 0.35,
 }
 # The kinds of a query's terms that each search goes by. The first gives the scores.
 VIEWS = (sum(WEIGHTS), Kind.TITLE | Kind.TITLE_STEM, Kind.TAG)
 # A term leads to this many videos at most, so that a query costs the same in a library of any size.
 MAX_POSTINGS = 1000
-# The nearest videos are cut down to a few of each group, and of those the nearest vote.
-SHORTLIST, MAX_PER_GROUP, VOTERS = 300, 4, 60
+# Uploaders have their whims, so many voters do better than the nearest few.
+VOTERS, MAX_PER_GROUP = 150, 4
+# Only so many of the nearest are sorted, if they hold enough voters.
+SHORTLIST = 450
 # Votes are powers of the similarity. The first gives the scores.
-POWERS = (2, 5, 0.5)
+POWERS = (1.5, 4, 0.3)
 # A voter for nothing, this similar, so that a video with no close neighbour gets low scores.
 DOUBT = 0.1
 # Bounds the memory for the videos that the terms lead to.
 _QUERIES_AT_ONCE = 64
-# A term is named as evidence if it weighs this much against the strongest.
-_MIN_SUPPORT = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +112,8 @@ class TextNeighbours:
 
     def cues(self, batch: Batch, candidates: csr_array) -> Floats:
         """For each view: the tag's share of the votes at each power, its nearest voter, and the nearest of all."""
-        queries, words, columns = entry_rows(candidates), candidates.indices, []
+        queries, words = entry_rows(candidates), candidates.indices
+        columns: list[NDArray[Any]] = []
         for view in VIEWS:
             voters = batch.shared(self._voters, view)
             near = voters.similarities
@@ -128,7 +129,7 @@ class TextNeighbours:
                 totals = np.where(np.isnan(nearest), np.nan, votes.sum(axis=1))
                 columns.append(np.bincount(places, votes.data[casting] * signs, len(words)) / totals[queries])
             columns += [best / nearest[queries], nearest[queries]]
-        return np.stack(columns, axis=1).astype(np.float32)
+        return logs(np.stack(columns, axis=1))
 
     def explain(self, batch: Batch, words: Sequence[Ints]) -> list[list[Evidence]]:
         question, writing, corpus = batch.shared(self._question), batch.shared(writing_of), batch.corpus
@@ -141,11 +142,8 @@ class TextNeighbours:
                 places = np.flatnonzero(using)
                 places = places[np.sort(np.unique(corpus.groups[voters[places]], return_index=True)[1])][:MAX_MATCHES]
                 support = having[places].sum(axis=0) * weights[rows]
-                order = np.argsort(-support, kind="stable")
-                terms = question.terms[rows][order[support[order] > _MIN_SUPPORT * support.max(initial=0)]]
                 matches = tuple(Match(key, 0, 0) for key in corpus.keys[voters[places]].tolist())
-                shared = spelt(writing, writing.terms.firsts[terms], writing.terms.lasts[terms])
-                own.append(Evidence(matches=matches, words=shared))
+                own.append(Evidence(matches=matches, words=telling_words(writing, question.terms[rows], support)))
             evidence.append(own)
         return evidence
 
@@ -178,7 +176,8 @@ class TextNeighbours:
         queries, features = written.videos[terms], features[terms]
         groups = self.tally.remaining(features, self.tally.left_out(batch, queries, features))
         rarities = np.log1p(batch.counts.groups[queries] / (groups + 1)).astype(np.float32)
-        return Question(*(array[groups > 0] for array in (terms, queries, features, rarities)))
+        kept = groups > 0
+        return Question(terms[kept], queries[kept], features[kept], rarities[kept])
 
     def _voters(self, batch: Batch, view: int) -> Voters:
         question, corpus, leave_out = batch.shared(self._question), batch.corpus, batch.leave_out
@@ -206,14 +205,19 @@ class TextNeighbours:
 
 def _nearest(videos: Ints, similarities: Floats, groups: Ints) -> tuple[Ints, Floats, Ints]:
     """The voters among the videos that one query reached, each with the place of its group's first voter."""
-    if len(videos) > SHORTLIST:
-        kept = similarities >= np.partition(similarities, -SHORTLIST)[-SHORTLIST]
-        videos, similarities = videos[kept], similarities[kept]
-    order = np.lexsort((videos, -similarities))
-    by_group = np.argsort(groups[videos[order]], kind="stable")
-    sorted_groups = groups[videos[order[by_group]]]
-    turns = np.arange(len(order)) - np.searchsorted(sorted_groups, sorted_groups)
-    order = order[np.sort(by_group[turns < MAX_PER_GROUP])[:VOTERS]]
+    size = SHORTLIST
+    while True:
+        bar = np.partition(similarities, -size)[-size] if size < len(videos) else 0
+        order = np.flatnonzero(similarities >= bar)
+        order = order[np.lexsort((videos[order], -similarities[order]))]
+        by_group = np.argsort(groups[videos[order]], kind="stable")
+        sorted_groups = groups[videos[order[by_group]]]
+        turns = np.arange(len(order)) - np.searchsorted(sorted_groups, sorted_groups)
+        order = order[np.sort(by_group[turns < MAX_PER_GROUP])[:VOTERS]]
+        if len(order) == VOTERS or not bar:
+            break
+        # A few channels filled the shortlist.
+        size *= 4
     _, firsts, back = np.unique(groups[videos[order]], return_index=True, return_inverse=True)
     return videos[order], similarities[order], firsts[back]
 
@@ -222,6 +226,6 @@ def _dense(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
     return values_at(matrix[rows], np.arange(len(rows))[:, None], columns[None])
 
 
-def _weights(kinds: NDArray[np.uint8]) -> Floats:
+def _weights(kinds: Ints) -> Floats:
     table = sum(weight * (np.arange(256) & kind > 0) for kind, weight in WEIGHTS.items())
     return np.asarray(table, np.float32)[kinds]

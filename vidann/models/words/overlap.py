@@ -63,7 +63,7 @@ class Overlap:
             there = entry_places(self._present(batch, fields), queries[rows], pieces.indices) >= 0
             written = np.bincount(writing.videos[np.isin(writing.fields, fields)], minlength=len(batch))
             columns.append(np.where(written[queries], np.bincount(rows, pieces.data * there, len(queries)), np.nan))
-            columns.append(written[queries])
+            columns.append(np.log1p(written[queries]))
         return np.stack([*columns, np.diff(pieces.indptr)], axis=1).astype(np.float32)
 
     def runs(self, batch: Batch, query: int, word: int) -> tuple[Ints, Ints]:

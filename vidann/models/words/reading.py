@@ -1,11 +1,13 @@
 """What the text models share when they score a batch."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from vidann.core.arrays import Ints
+from vidann.core.arrays import Floats, Ints
 from vidann.models.batch import Batch
 from vidann.models.evidence import MAX_WORDS
 from vidann.text.sparse import entry_rows, select, strongest
@@ -13,6 +15,10 @@ from vidann.text.terms import Writing
 
 # The longest list that is ever measured.
 MAX_SCORES = 200
+# Stands in for zero under a logarithm.
+_LEAST_CUE = 0.01
+# A term is named as evidence if it weighs this much against the strongest.
+_MIN_SUPPORT = 0.3
 
 
 def writing_of(batch: Batch) -> Writing:
@@ -25,17 +31,35 @@ def best_allowed(batch: Batch, scores: csr_array) -> csr_array:
     return strongest(scores, scores.data, MAX_SCORES)
 
 
+def logs(cues: NDArray[Any]) -> Floats:
+    """The ranker adds up evidence, which multiplies chances."""
+    return np.asarray(np.log(np.maximum(cues, 0) + _LEAST_CUE), np.float32)
+
+
+def telling_words(writing: Writing, terms: Ints, support: NDArray[Any]) -> tuple[str, ...]:
+    """Those of one video's terms that speak most for a tag."""
+    order = np.argsort(-support, kind="stable")
+    terms = terms[order[support[order] > _MIN_SUPPORT * support.max(initial=0)]]
+    return spelt(writing, writing.terms.firsts[terms], writing.terms.lasts[terms])
+
+
 def spelt(writing: Writing, firsts: Ints, lasts: Ints) -> tuple[str, ...]:
-    """The first few distinct runs of units, as the video spells them. None overlaps an earlier one."""
-    shown: dict[str, str] = {}
-    taken: set[int] = set()
+    """The first few distinct runs of units, as the video spells them. Those that overlap are shown as one."""
+    units = writing.units
+    runs: list[tuple[int, int]] = []
     for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
-        if taken.isdisjoint(range(first, last + 1)):
-            taken.update(range(first, last + 1))
-            spelling = writing.units.spelling(first, last)
-            shown.setdefault(spelling.casefold(), spelling)
-            if len(shown) == MAX_WORDS:
+        for place, (start, end) in enumerate(runs):
+            # Characters with no space between them are joined too.
+            if units.starts[first] <= units.ends[end] and units.starts[start] <= units.ends[last]:
+                runs[place] = min(first, start), max(last, end)
                 break
+        else:
+            runs.append((first, last))
+            if len(runs) == MAX_WORDS:
+                break
+    shown: dict[str, str] = {}
+    for run in runs:
+        shown.setdefault(units.spelling(*run).casefold(), units.spelling(*run))
     return tuple(shown.values())
 
 
