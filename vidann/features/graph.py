@@ -55,7 +55,7 @@ class Graph:
     """Tokens have the shape (batch, tokens, width)."""
 
     def __init__(self, weights: Path, *, int8: bool) -> None:
-        self._weights = safe_open(weights, "numpy")
+        self._weights: Any = safe_open(weights, "numpy")
         self._int8 = int8
         self._model = helper.make_model(
             onnx.GraphProto(name="vidann"),
@@ -91,7 +91,7 @@ class Graph:
         # The scaling of the pixels is folded into the weights.
         weight = embedding.weight.transpose(0, 2, 3, 1) / np.array(deviation, np.float32)
         bias = embedding.bias - (weight * np.array(mean, np.float32)).sum(axis=(1, 2, 3))
-        return self.linear(flat, Affine(weight.reshape(width, -1) / 255, bias))
+        return self.linear(flat, Affine(np.asarray(weight.reshape(width, -1) / 255, np.float32), bias))
 
     def norm(self, tokens: str, layer: Affine) -> str:
         return self.op("LayerNormalization", tokens, layer.weight, layer.bias, epsilon=_NORM_EPSILON)

@@ -1,6 +1,7 @@
 """SigLIP's text tower."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +40,8 @@ class SiglipText:
 
 def load(threads: int, places: ModelPlaces, *, commit: str) -> SiglipText:
     def convert(int8: bool) -> bytes:
-        files = (siglip.weights(commit).file(name, places.weights) for name in ("model.safetensors", "tokenizer.json"))
-        return text_model(*files, int8=int8)
+        file = partial(siglip.weights(commit).file, folder=places.weights)
+        return text_model(file("model.safetensors"), file("tokenizer.json"), int8)
 
     return SiglipText(open_model(places.cache / "text", convert, threads))
 
