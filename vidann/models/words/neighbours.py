@@ -27,7 +27,6 @@ from vidann.text.sparse import (
     row_columns,
     select,
     strongest,
-    values_at,
     with_data,
 )
 from vidann.text.terms import Kind
@@ -134,15 +133,17 @@ class TextNeighbours:
     def explain(self, batch: Batch, words: Sequence[Ints]) -> list[list[Evidence]]:
         question, writing, corpus = batch.shared(self._question), batch.shared(writing_of), batch.corpus
         near, evidence = batch.shared(self._voters, VIEWS[0]).similarities, []
+        ballots = self.labels[near.indices]
+        ballots = select(ballots, ballots.data > 0)
+        voters = near.indices[entry_rows(ballots)]
         weights = _weights(writing.terms.kinds[question.terms]) * question.rarities**2
         for query, (rows, wanted) in enumerate(zip(query_slices(question.queries, len(batch)), words, strict=True)):
-            own, voters = [], row_columns(near, query)
-            having = _dense(self.tally.shares, voters, question.features[rows]) > 0
-            for using in _dense(self.labels, voters, wanted).T > 0:
-                places = np.flatnonzero(using)
-                places = places[np.sort(np.unique(corpus.groups[voters[places]], return_index=True)[1])][:MAX_MATCHES]
-                support = having[places].sum(axis=0) * weights[rows]
-                matches = tuple(Match(key, 0, 0) for key in corpus.keys[voters[places]].tolist())
+            own, features = [], question.features[rows]
+            cast = slice(*ballots.indptr[near.indptr[query : query + 2]])
+            for word in wanted:
+                shown = _one_of_each_group(voters[cast][ballots.indices[cast] == word], corpus.groups)
+                support = sum(find(row_columns(self.tally.shares, one), features) >= 0 for one in shown) * weights[rows]
+                matches = tuple(Match(int(corpus.keys[one]), 0, 0) for one in shown)
                 own.append(Evidence(matches=matches, words=telling_words(writing, question.terms[rows], support)))
             evidence.append(own)
         return evidence
@@ -222,8 +223,11 @@ def _nearest(videos: Ints, similarities: Floats, groups: Ints) -> tuple[Ints, Fl
     return videos[order], similarities[order], firsts[back]
 
 
-def _dense(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
-    return values_at(matrix[rows], np.arange(len(rows))[:, None], columns[None])
+def _one_of_each_group(videos: Ints, groups: Ints) -> list[int]:
+    firsts: dict[int, int] = {}
+    for video in videos[: MAX_MATCHES * MAX_PER_GROUP].tolist():
+        firsts.setdefault(groups[video], video)
+    return list(firsts.values())[:MAX_MATCHES]
 
 
 def _weights(kinds: Ints) -> Floats:
