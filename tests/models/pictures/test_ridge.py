@@ -37,7 +37,7 @@ def refitted_lifts(fitted, query, left_out):
     )
     kernel, landmarks = basis.setting.kernel, np.float64(basis.landmarks)
     through_landmarks = np.linalg.solve(
-        kernel(landmarks, landmarks) + 1e-4 * np.eye(len(landmarks)), kernel(landmarks, vectors)
+        kernel(landmarks, landmarks) + 1e-3 * np.eye(len(landmarks)), kernel(landmarks, vectors)
     )
     gram = kernel(vectors, landmarks) @ through_landmarks + np.diag(basis.setting.penalty / weights)
     predicted = kernel(pooled(query.rows)[None], landmarks) @ through_landmarks @ np.linalg.solve(gram, targets)
@@ -75,13 +75,14 @@ def test_held_out_residuals_equal_refits():
 
 
 def test_a_videos_own_tags_do_not_show_in_its_cues():
-    """Pictures say nothing here, and the penalty is at its highest, where a base rate that moved would give it away."""
+    """Pictures say nothing here, so only a base rate that moved with the video left out could give them away."""
     random = np.random.default_rng(0)
     has = random.random(400) < 0.5
     videos = [video(key, tags=["any", *["coin"] * int(has[key])], vectors=np.ones((1, 4))) for key in range(400)]
     fitted = fit(Ridge, videos)
     batch = fitted.batch(list(map(untagged, videos)), without_groups=True)
     cues = fitted.model.cues(batch, incidence([np.array([fitted.number("coin")])] * 400, len(batch.corpus.vocabulary)))
+    assert abs(cues[:, 0]).max() < 0.01
     assert cues[has].mean(axis=0) == pytest.approx(cues[~has].mean(axis=0), abs=1e-4)
 
 

@@ -31,7 +31,7 @@ def seen_during(spans: Floats, strengths: Floats) -> tuple[tuple[float, float], 
 def similar_videos(batch: Batch, words: Sequence[Ints]) -> list[list[tuple[Match, ...]]]:
     """For each query and word, the nearest videos that have it, each from another group."""
     corpus, neighbours = batch.corpus, batch.neighbours
-    matches = []
+    matches: list[list[tuple[Match, ...]]] = []
     for wanted, end, count in zip(words, np.cumsum(batch.row_counts), batch.row_counts, strict=True):
         if not count or not len(wanted):
             matches.append([()] * len(wanted))

@@ -67,4 +67,6 @@ class Removal:
 
     def whiten(self, features: Floats) -> Floats:
         """Multiplies by the inverse square root of the new equations. Done twice, it solves them."""
-        return features + (features @ self.directions.T * self.gains) @ self.directions
+        whitened: Floats = (features @ self.directions.T * self.gains) @ self.directions
+        whitened += features
+        return whitened

@@ -20,7 +20,9 @@ _PENALTIES = (0.1, 0.3, 1.0, 3.0)
 # With fewer groups than this, the best step of a ladder is an accident.
 _MIN_GROUPS = 12
 # Keeps the landmarks' kernel matrix invertible when two of them are copies.
-_JITTER = 1e-4
+_JITTER = 1e-3
+# In a library of near-copies, a sharper kernel would only magnify rounding.
+_LEAST_DISTANCE = 0.02
 _CHUNK = 4096
 _VIDEOS_PER_LANDMARK = 12
 _LANDMARK_SOURCES = 16_384
@@ -34,19 +36,21 @@ class Setting:
 
     @classmethod
     def choose(cls, vectors: Floats, weights: Floats, groups: Ints, targets: csr_array) -> Self:
-        """The one with the least squared error when each group is predicted from the others."""
+        """The one whose predictions for each group, made from the others, correlate best with its tags."""
         centre = vectors.mean(axis=0)
-        distance = max(1 - float(centre @ centre), 1e-3)
+        distance = max(1 - float(centre @ centre), _LEAST_DISTANCE)
         if len(np.unique(groups)) < _MIN_GROUPS:
-            return cls(2 / distance, 0.3)
+            return cls(1 / distance, 0.3)
         # Halfway between counting each use of a tag alike and counting each tag alike.
         wanted = targets.toarray() / np.maximum(abs(targets).sum(axis=0), 1) ** np.float32(0.25)
+        wanted -= weights @ wanted / weights.sum()
 
-        def error(setting: Self) -> float:
-            residuals = setting.held_out_residuals(vectors, weights, groups, wanted)
-            return float(weights @ (residuals**2).sum(axis=1))
+        # Squared error would favour timid predictions, and only their order matters.
+        def agreement(setting: Self) -> float:
+            predicted = wanted - setting.held_out_residuals(vectors, weights, groups, wanted)
+            return float((weights @ (predicted * wanted)).sum() / np.sqrt((weights @ predicted**2).sum() + 1e-12))
 
-        return min((cls(one / distance, other) for one, other in product(_SHARPNESSES, _PENALTIES)), key=error)
+        return max((cls(one / distance, other) for one, other in product(_SHARPNESSES, _PENALTIES)), key=agreement)
 
     def held_out_residuals(self, vectors: Floats, weights: Floats, groups: Ints, targets: Floats) -> Floats:
         """Each video's targets, less what exact kernel ridge regression on the other groups predicts for it."""
@@ -59,7 +63,7 @@ class Setting:
             residuals[members] = np.linalg.solve(precision[np.ix_(members, members)], duals[members])
         return residuals
 
-    def kernel(self, vectors: Floats, others: Floats) -> Floats:
+    def kernel(self, vectors: NDArray[np.floating], others: NDArray[np.floating]) -> Floats:
         halves = (vectors**2).sum(axis=1, keepdims=True) / 2 + (others**2).sum(axis=1) / 2
         values: Floats = 1 + np.exp(self.sharpness * (vectors @ others.T - halves))
         return values
@@ -77,13 +81,14 @@ class Basis:
     def fit(cls, setting: Setting, landmarks: Floats, vectors: Floats, weights: Floats) -> Self:
         identity = np.eye(len(landmarks))
         # In two steps, since in one the matrix's condition number would be squared.
-        first = _whitening(setting.kernel(landmarks, landmarks) + _JITTER * identity)
+        precise = landmarks.astype(np.float64)
+        first = _whitening(setting.kernel(precise, precise) + _JITTER * identity)
         plain = cls(setting, landmarks, first.astype(np.float32))
         normal = setting.penalty * identity
         for some in chunks(len(vectors)):
             features = plain.features(vectors[some]) * np.sqrt(weights[some, None])
             normal += features.T @ features
-        return cls(setting, landmarks, plain.mixing @ _whitening(normal).astype(np.float32))
+        return cls(setting, landmarks, (first @ _whitening(normal)).astype(np.float32))
 
     def features(self, vectors: Floats) -> Floats:
         return self.setting.kernel(vectors, self.landmarks) @ self.mixing

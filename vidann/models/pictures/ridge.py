@@ -117,7 +117,7 @@ class Ridge(LinearModel):
             without_own = Removal.of(without_hidden.whiten(self._weighted(own)))
             unlearnt = [hidden_sums, examples.sums(own)] if len(own) else [hidden_sums]
             # Against the sum of a tag's targets, this takes its base rate off: what is left is the pictures' doing.
-            centring = np.float32([-1 / max(shown_weight - examples.weights[own].sum(), _MIN_USES), 0])
+            centring = np.array([-1 / max(shown_weight - examples.weights[own].sum(), _MIN_USES), 0], np.float32)
             for place in places:
                 solved = without_hidden.whiten(without_own.whiten(without_own.whiten(by_query[place])))
                 solved = np.hstack([solved, np.tile(centring, (len(solved), 1))])
@@ -125,8 +125,9 @@ class Ridge(LinearModel):
         return [sights[place] for place in range(len(queries))]
 
     def _weighted(self, places: Ints) -> Floats:
-        weighted: Floats = self.examples.features[places] * np.sqrt(self.examples.weights[places, None])
-        return weighted
+        return np.multiply(
+            self.examples.features[places], np.sqrt(self.examples.weights[places, None]), dtype=np.float32
+        )
 
     def _shares(self, uses: Floats) -> Floats:
         """NaN for a tag that only the videos left out had."""
@@ -138,7 +139,7 @@ class Ridge(LinearModel):
         readings = self._read(batch, candidates)
         shares = self._shares(readings.last_coefficient)
         lifts = np.maximum(readings.whole, np.minimum(readings.best_stretch, _STRETCH_WEIGHT * readings.best_stretch))
-        overall, at_best = (_positive(shares + lift, _NOISE * np.sqrt(shares)) for lift in (lifts, readings.best_row))
+        overall, at_best = _estimates(shares, lifts), _estimates(shares, readings.best_row)
         return np.stack([np.log(overall), np.log(at_best), np.log(shares), overall, np.ones_like(shares)], axis=1)
 
     def _chances(self, batch: Batch, candidates: csr_array) -> Floats:
@@ -155,7 +156,7 @@ class Ridge(LinearModel):
         return fit_logistic(signs[kept], targets > 0, _DEFAULT_LINK)
 
 
-def _positive(estimates: Floats, noise: Floats) -> Floats:
-    """Estimates well above their noise stay as they are, and the others approach zero in the same order."""
-    positive: Floats = noise / 2 * np.exp(np.arcsinh(estimates / noise))
-    return positive
+def _estimates(shares: Floats, lifts: Floats) -> Floats:
+    """Their sums, made positive: those well above the noise stay, and the others approach zero in the same order."""
+    noise = _NOISE * np.sqrt(shares)
+    return np.multiply(noise / 2, np.exp(np.arcsinh((shares + lifts) / noise)), dtype=np.float32)

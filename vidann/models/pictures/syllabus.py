@@ -14,13 +14,15 @@ from vidann.text.sparse import incidence, select, with_data
 
 # An absent tag is 0, since uploaders leave true tags out. A reviewer's no is as sure as a yes.
 REJECTED = -1.0
+# Weights are scaled to a mean of 1, but no further than this: a heavier video would be fitted whatever the penalty.
+_MAX_WEIGHT = 5
 
 
 @dataclass(frozen=True, slots=True)
 class Syllabus:
     keys: NDArray[np.int32]  # (videos,) sorted
     groups: NDArray[np.int64]
-    weights: Floats  # with a mean of 1
+    weights: Floats
     vectors: Floats
     words: NDArray[np.int32]  # (tags,) sorted numbers in the vocabulary
     targets: csr_array  # (videos, tags)
@@ -51,7 +53,7 @@ class Syllabus:
         return cls(
             keys=keys[taught],
             groups=corpus.groups[places[taught]],
-            weights=(weights / weights.mean()).astype(np.float32),
+            weights=(weights / max(weights.mean(), 1 / _MAX_WEIGHT)).astype(np.float32),
             vectors=np.stack([vectors[key] for key in keys[taught].tolist()]),
             words=used.astype(np.int32),
             targets=targets[:, used].sorted_indices(),

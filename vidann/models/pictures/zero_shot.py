@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import log
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,8 @@ _BEST_ROW_SHARE = 1 / 3
 _LUCK = 0.25
 # Log odds rise this fast with the strength, and are even at the second figure.
 _SLOPE, _EVEN = 1.1, 4.7
+# That is for a list of the middle length. Each tag of a short list is likelier, as it was chosen for these videos.
+_LIST_LENGTHS = (20, 400, 1500)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +71,7 @@ class ZeroShot(LinearModel):
         """A view that excites every tag, as an odd or dark one does, is turned down."""
         ordinary = _TAGS_FOR_LOUDNESS / (len(self.table) + _TAGS_FOR_LOUDNESS)
         vectors = np.concatenate([one.vectors for one in views])
-        features = np.hstack([vectors, np.tile(np.float32([1, 0]), (len(vectors), 1))])
+        features = np.hstack([vectors, np.tile(np.array([1, 0], np.float32), (len(vectors), 1))])
         features /= ((features @ self.moments * features).sum(axis=1, keepdims=True) + ordinary) ** 0.25
         by_query = np.split(features, np.cumsum([len(one.vectors) for one in views])[:-1])
         return [Sight(own, one.overviews) for own, one in zip(by_query, views, strict=True)]
@@ -78,7 +81,9 @@ class ZeroShot(LinearModel):
         luck = _LUCK * np.log(readings.stretches)
         overall = np.maximum(readings.whole, readings.best_stretch - luck)
         strengths = overall + _BEST_ROW_SHARE * (readings.best_row - luck - overall)
-        chances: Floats = expit(_SLOPE * (strengths - _EVEN))
+        shortest, usual, longest = _LIST_LENGTHS
+        brevity = log(usual / min(max(len(self.words), shortest), longest)) / 3
+        chances: Floats = expit(_SLOPE * (strengths - _EVEN) + brevity)
         return chances
 
 
