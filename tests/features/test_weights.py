@@ -58,7 +58,7 @@ def test_a_download_asks_only_for_the_recorded_commit_and_only_once(hub):
 def test_a_failed_download_says_how_to_work_offline_and_can_be_repeated(hub):
     hub.status = 403
     message = hub.fetch().stderr.decode().rpartition("errors.Unavailable: ")[2]
-    assert message.startswith("model.bin of maker/tiny could not be downloaded")
+    assert message.startswith("model.bin of maker/tiny could not be downloaded (403")
     assert "VIDANN_MODEL_FOLDER" in message
     hub.status = 200
     assert hub.fetch().stdout.strip() == CONTENT

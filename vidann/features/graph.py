@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
-from onnx import helper, numpy_helper
 from safetensors import safe_open
 
 from vidann.core.arrays import Floats
 
 _RUNTIME_OPS = {"FastGelu", "Gelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
 _RUNTIME_DOMAIN = "com.microsoft"
+_FLOAT = 1  # ONNX's code for float32
 _HEAD_WIDTH = 64
 _NORM_EPSILON = 1e-6
 # Without VNNI, a processor adds two products in 16 bits. 2 * 255 * 64 fits, so every processor gets the same sums.
@@ -57,12 +56,9 @@ class Graph:
     def __init__(self, weights: Path, *, int8: bool) -> None:
         self._weights: Any = safe_open(weights, "numpy")
         self._int8 = int8
-        self._model = helper.make_model(
-            onnx.GraphProto(name="vidann"),
-            ir_version=8,
-            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)],
-        )
-        self._graph = self._model.graph
+        self._inputs: list[tuple[str, type[np.generic], Sequence[int | str]]] = []
+        self._nodes: list[tuple[str, list[str], str, dict[str, Any]]] = []
+        self._constants: dict[str, NDArray[Any]] = {}
 
     def tensor(self, name: str) -> Floats:
         return np.asarray(self._weights.get_tensor(name), np.float32)
@@ -71,20 +67,18 @@ class Graph:
         return Affine(self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias"))
 
     def input(self, name: str, dtype: type[np.generic], shape: Sequence[int | str]) -> str:
-        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        self._inputs.append((name, dtype, shape))
         return name
 
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
-        output = f"{kind}{len(self._graph.node)}"
+        output = f"{kind}{len(self._nodes)}"
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        domain = _RUNTIME_DOMAIN if kind in _RUNTIME_OPS else ""
-        self._graph.node.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
+        self._nodes.append((kind, names, output, attributes))
         return output
 
     def patches(self, size: int, embedding: Affine, mean: Sequence[float], deviation: Sequence[float]) -> str:
         """Declares the input `frames`, of RGB bytes, and gives a token for each patch of it."""
-        frames = self.op("Cast", self.input("frames", np.uint8, [1, size, size, 3]), to=onnx.TensorProto.FLOAT)
+        frames = self.op("Cast", self.input("frames", np.uint8, [1, size, size, 3]), to=_FLOAT)
         width, _, side, _ = embedding.weight.shape
         grid = self.op("Reshape", frames, np.array([size // side, side, size // side, side * 3], np.int64))
         flat = self.op("Reshape", self.op("Transpose", grid, perm=[0, 2, 1, 3]), np.array([1, -1, side * side * 3]))
@@ -122,10 +116,27 @@ class Graph:
 
     def finish(self, token: str, **metadata: str) -> bytes:
         """The model whose output is the token, at unit length."""
+        from onnx import helper, numpy_helper  # slower to import than a cached model is to load
+
         output = self.op("LpNormalization", self.op("Flatten", token))
-        self._graph.output.append(helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, ["batch", None]))
-        helper.set_model_props(self._model, metadata)
-        return bytes(self._model.SerializeToString())
+        nodes = [
+            helper.make_node(kind, inputs, [name], domain=_RUNTIME_DOMAIN if kind in _RUNTIME_OPS else "", **attributes)
+            for kind, inputs, name, attributes in self._nodes
+        ]
+        declared = [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
+            for name, dtype, shape in self._inputs
+        ]
+        model = helper.make_model(
+            helper.make_graph(nodes, "vidann", declared, [helper.make_tensor_value_info(output, _FLOAT, [None, None])]),
+            ir_version=8,
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)],
+        )
+        while self._constants:  # one at a time, so that the weights are never held twice
+            name, array = self._constants.popitem()
+            model.graph.initializer.append(numpy_helper.from_array(array, name))
+        helper.set_model_props(model, metadata)
+        return bytes(model.SerializeToString())
 
     def _quick_linears(self, tokens: str, layers: Sequence[Affine], after_gelu: bool = False) -> list[str]:
         """Each token has its own scale, so neither one loud token nor the rest of a batch coarsens the others."""
@@ -148,6 +159,6 @@ class Graph:
         return outputs
 
     def _constant(self, array: NDArray[Any]) -> str:
-        name = f"constant{len(self._graph.initializer)}"
-        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        name = f"constant{len(self._constants)}"
+        self._constants[name] = array
         return name

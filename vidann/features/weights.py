@@ -43,8 +43,9 @@ class Weights:
         try:
             return Path(hf_hub_download(self.repository, name, revision=self.commit))
         except Exception as error:  # the hub's client passes on those of whichever transport it used
+            cause = " ".join(str(error.__cause__ or error).split())
             raise Unavailable(
-                f"{name} of {self.repository} could not be downloaded ({type(error).__name__}: {error}). "
+                f"{name} of {self.repository} could not be downloaded ({cause}). "
                 "Check the connection and the free disk space, and try again. To work offline, set VIDANN_MODEL_FOLDER to "
                 f"a folder. {self._by_hand(Path('FOLDER'))}"
             ) from error
