@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.models.libraries import searcher_of, topic_library, video
+from tests.models.libraries import retagged, searcher_of, tag_vectors, topic_library, video
 from vidann.core.errors import LibraryError
 from vidann.evaluation.protocols import evaluate
 from vidann.evaluation.report import render_report
 from vidann.models.names import MODEL_NAMES
+from vidann.models.priors import Priors
 from vidann.models.videos import ListedTeachers
 
 
@@ -58,6 +59,7 @@ def test_a_held_out_word_leaves_the_title_too():
     evaluation = evaluated(videos)
     assert figures(evaluation, "tags-hidden")["transfer-text"]["map"] > 0.9
     assert figures(evaluation, "word-held-out")["transfer-text"]["word_precision_at_1"] < 0.1
+    assert figures(evaluation, "one-tag-hidden")["fused"]["word_precision_at_1"] > 0.9
 
 
 def test_a_large_library_is_sampled_the_same_way_each_time():
@@ -101,3 +103,18 @@ def test_a_fold_with_an_empty_vocabulary_counts_as_wrong():
     videos += [video(20 + key, tags=["cat"], vectors=[[0, 1]]) for key in range(3)]
     videos = [replace(one, group=3 * one.key + (one.key == 20)) for one in videos]
     assert figures(evaluated(videos), "tags-hidden")["fused"]["p_at_1"] == pytest.approx(1 / 3, abs=1e-3)
+
+
+def test_day_one_learns_no_tags_and_pictures_only_reads_no_titles():
+    """The tags' names are those of the wrong topic, so only learning from the videos or their titles can be right."""
+    videos = [retagged(one, [f"tag{n % 8}"]) for n, one in enumerate(topic_library(48))]
+    misnamed = [retagged(one, [f"tag{(n + 1) % 8}"]) for n, one in enumerate(videos)]
+    blurred = [retagged(one, [f"tag{n % 8}"]) for n, one in enumerate(topic_library(48, noise=30))]
+    priors = Priors(tag_vectors=tag_vectors, background=[one.rows for one in videos])
+    plain, misnamed, blurred = (evaluated(own, priors=priors, folds=2) for own in (videos, misnamed, blurred))
+    assert figures(plain, "day-one")["fused"]["p_at_1"] > 0.9
+    assert figures(misnamed, "day-one")["fused"]["p_at_1"] < 0.1
+    assert figures(misnamed, "pictures-only")["ridge"]["p_at_1"] > 0.5
+    assert figures(blurred, "pictures-only")["fused"]["p_at_1"] < 0.4
+    assert figures(blurred, "tags-hidden")["fused"]["p_at_1"] > 0.7
+    assert all(f"<h2>{title}</h2>" in render_report(plain) for title in ("Day one", "Pictures only", "Reliability"))

@@ -1,5 +1,7 @@
 """Small synthetic libraries in which pictures and words both depend on a video's topic."""
 
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import strategies as st
 
@@ -8,7 +10,8 @@ from vidann.core.groups import group_number
 from vidann.core.neighbours import NOBODY
 from vidann.core.uploads import Metadata
 from vidann.index import ExactSearcher, Points
-from vidann.models.videos import Video
+from vidann.models.tagger import fit_tagger
+from vidann.models.videos import ListedTeachers, Video
 
 TOPICS = 8
 CENTRES = np.random.default_rng(1).normal(size=(TOPICS, 12))
@@ -25,6 +28,19 @@ def video(key=NOBODY, *, tags=(), title="", vectors=None, group=""):
 
 def topic_tags(topic):
     return [f"topic{topic}{letter}" for letter in "abc"]
+
+
+def retagged(one, tags):
+    return replace(one, metadata=replace(one.metadata, tags=tuple(tags)))
+
+
+def tag_vectors(tags):
+    """A stand-in for a text tower: a name with a digit points at that topic, and any other nowhere."""
+    vectors = np.zeros((len(tags), CENTRES.shape[1]), np.float32)
+    for place, tag in enumerate(tags):
+        for topic in filter(str.isdigit, tag):
+            vectors[place] = CENTRES[int(topic)] / np.linalg.norm(CENTRES[int(topic)])
+    return vectors
 
 
 def topic_library(count=96, *, noise=0.5, seed=0):
@@ -53,6 +69,18 @@ def searcher_of(videos):
             np.concatenate([np.empty((0, 2), np.float32), *(one.rows.spans for one in seen)]),
         )
     )
+
+
+class Site:
+    def __init__(self, videos, **options):
+        self.videos, self.searcher = videos, searcher_of(videos)
+        self.tagger = fit_tagger(ListedTeachers(videos), self.searcher, **options)
+
+    def suggest(self, *videos, **options):
+        return self.tagger.suggest(videos, self.searcher, **options)
+
+    def keys(self, one, **options):
+        return [suggestion.key for suggestion in self.suggest(one, **options)[0]]
 
 
 @st.composite

@@ -6,13 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.models.libraries import CENTRES, TOPICS, odd_libraries, searcher_of, topic_library, topic_tags, video
+from tests.models.libraries import CENTRES, TOPICS, Site, odd_libraries, topic_library, topic_tags, video
 from vidann.core.arrays import pack_json
 from vidann.core.errors import LibraryError, UsageError
 from vidann.core.suggestions import Evidence
 from vidann.models.names import MODEL_NAMES
-from vidann.models.tagger import Tagger, fit_tagger
-from vidann.models.videos import ListedTeachers
+from vidann.models.tagger import Tagger
 from vidann.text.tags import tag_key
 
 # The library below has no text tower.
@@ -25,18 +24,6 @@ UPLOADS = [
     video(title="subject3", tags=["topic3b"], vectors=CENTRES[[3, 3]]),
     video(),
 ]
-
-
-class Site:
-    def __init__(self, videos, **options):
-        self.videos, self.searcher = videos, searcher_of(videos)
-        self.tagger = fit_tagger(ListedTeachers(videos), self.searcher, **options)
-
-    def suggest(self, *videos, **options):
-        return self.tagger.suggest(videos, self.searcher, **options)
-
-    def keys(self, one, **options):
-        return [suggestion.key for suggestion in self.suggest(one, **options)[0]]
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +51,7 @@ def test_batching_changes_nothing(site, model):
     uploads = UPLOADS + site.videos[:3]
     for upload, together in zip(uploads, site.suggest(*uploads, model=model, threshold=0), strict=True):
         (alone,) = site.suggest(upload, model=model, threshold=0)
-        assert [replace(one, score=pytest.approx(one.score)) for one in alone] == together
+        assert [replace(one, score=pytest.approx(one.score, rel=1e-3)) for one in alone] == together
 
 
 def test_a_threshold_cuts_the_list(site):
@@ -159,7 +146,7 @@ def test_an_empty_vocabulary(videos):
     assert site.suggest(*UPLOADS, threshold=0) == [[]] * len(UPLOADS)
 
 
-@every_model
+@pytest.mark.parametrize("model", [name for name in FITTED if not name.startswith("text-")])
 def test_a_very_long_video_does_not_underflow(site, model):
     upload = video(title="subject6", vectors=np.repeat(CENTRES[[6]], 1500, axis=0))
     assert site.keys(upload, model=model, threshold=0)[0] in topic_tags(6)

@@ -22,7 +22,7 @@ MIN_VIDEOS, MAX_VIDEOS = 10, 600
 # Clearly worse is a loss of this share of the live score, and of this many standard errors.
 MIN_LOSS, MIN_ERRORS = 0.15, 2.5
 # Newly tagged videos that score under this share of the live score have tags that nothing could predict.
-_LUCK_SHARE = 0.3
+_LUCK_SHARE = 0.35
 # A few videos may all score alike, which does not make their mean exact.
 _MIN_SPREAD = 0.25
 
@@ -40,18 +40,18 @@ def judge(
     """Empty if the new snapshot may be published, and otherwise the reason. `hidden` videos take no part."""
     unseen = np.unique(np.fromiter(hidden, np.int32))
     training = Training(teachers, new.corpus, new_searcher, np.union1d(new.unlearnt, unseen))
-    videos, truth = _tagged_since(training, live)
+    videos, truth, share = _tagged_since(training, live)
     fresh = skills(_scores(new, new_searcher, unseen, videos, new), truth)
     measured = np.isfinite(fresh)
     now, before = new.fusion.record, live.fusion.record
 
     if measured.sum() >= MIN_VIDEOS:
         # Both snapshots fail alike on videos whose own tags are wrong, so comparing the two would not show it.
-        if _worse(now.skills, before.skills) and fresh[measured].mean() < _LUCK_SHARE * before.skills.mean():
+        failing = _worse(fresh[measured], before.skills) and np.nanmean(fresh) < _LUCK_SHARE * before.skills.mean()
+        if failing and (share >= MIN_LOSS or _worse(now.skills, before.skills)):
             return (
-                f"The held-out score fell from {before.skills.mean():.2f} to {now.skills.mean():.2f}, and the "
-                f"{measured.sum()} newly tagged videos score {fresh[measured].mean():.2f} (0 is luck), so their tags "
-                "may be wrong."
+                f"The new snapshot scores {np.nanmean(fresh):.2f} on {measured.sum()} newly tagged videos, where the "
+                f"live one scored {before.skills.mean():.2f} on its own (0 is luck), so their tags may be wrong."
             )
         if live_searcher:
             old = np.nan_to_num(skills(_scores(live, live_searcher, unseen, videos, new), truth))
@@ -62,17 +62,18 @@ def judge(
     return _verdict(now.skills, before.skills, "held-out videos")
 
 
-def _tagged_since(training: Training, live: Tagger) -> tuple[list[Video], csr_array]:
-    """A sample of the videos whose tags the live snapshot did not learn, with those tags hidden."""
+def _tagged_since(training: Training, live: Tagger) -> tuple[list[Video], csr_array, float]:
+    """A sample of the videos whose tags the live snapshot did not learn; those tags; their share of all."""
     corpus, learnt = training.corpus, live.corpus.weights
     tags = select(corpus.weights, (corpus.weights.data > 0) & corpus.offered[corpus.weights.indices])
     known = np.concatenate([live.corpus.keys[entry_rows(learnt)[learnt.data > 0]], training.hidden])
     places = np.flatnonzero((np.diff(tags.indptr) > 0) & ~np.isin(corpus.keys, known))
+    share = len(np.unique(corpus.groups[places])) / max(len(np.unique(corpus.groups[entry_rows(tags)])), 1)
     places = places[spread_sample(corpus.groups[places], MAX_VIDEOS, MAX_PER_GROUP, training.marks[places])]
     videos = [replace(video, metadata=replace(video.metadata, tags=())) for video in training.videos_at(places)]
     batch = training.batch(videos)
     tags = tags[find(corpus.keys, batch.leave_out.videos)]
-    return videos, select(tags, batch.counts.uses(entry_rows(tags), tags.indices) > 0)
+    return videos, select(tags, batch.counts.uses(entry_rows(tags), tags.indices) > 0), share
 
 
 def _scores(tagger: Tagger, searcher: Searcher, hidden: Ints, videos: Sequence[Video], new: Tagger) -> csr_array:

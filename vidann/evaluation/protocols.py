@@ -62,7 +62,7 @@ def evaluate(
     answers = select(answers, offered[answers.indices])
     sample = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(np.diff(answers.indptr)))[:max_videos])
     ranked = offered & (np.bincount(transcript.tags.indices, minlength=len(offered)) >= max(min_videos, 1))
-    with_text = np.diff(transcript.uses.indptr) > np.diff(transcript.tags.indptr)
+    with_text = np.array([bool(one.metadata.title or one.metadata.description) for one in teachers.lessons()])
 
     per_video = int(np.clip(MAX_QUERIES // max(len(sample), 1), 1, MAX_WORDS_HELD_OUT))
     one_hidden = {WORD_HELD_OUT: OneHiddenRun(transcript, answers, per_video, from_text=True)}

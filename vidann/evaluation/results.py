@@ -21,6 +21,13 @@ from vidann.metrics.ranking import (
 
 WORD_HELD_OUT, TAG_HIDDEN = "word-held-out", "one-tag-hidden"
 TAGS_HIDDEN, PICTURES_ONLY, DAY_ONE = "tags-hidden", "pictures-only", "day-one"
+TITLES = {
+    WORD_HELD_OUT: "One word held out",
+    TAG_HIDDEN: "One tag hidden",
+    TAGS_HIDDEN: "All tags hidden",
+    PICTURES_ONLY: "Pictures only",
+    DAY_ONE: "Day one",
+}
 # The lengths of the lists in the paper's figure 8 and table 1.
 POSITIONS, TOP = 200, 20
 _MEANS = ("p_at_1", "p_at_5", "map", "gap", "tag_f1_at_5")

@@ -13,6 +13,8 @@ from scipy.special import expit, logit
 from vidann.core.arrays import Arrays, Ints, nest, unnest
 from vidann.core.suggestions import Evidence, Match
 from vidann.models.batch import Batch
+from vidann.models.caution import marked_down
+from vidann.models.corpus import TAG_USES
 from vidann.models.evidence import MAX_MATCHES, MAX_WORDS
 from vidann.models.gathering import Gathered
 from vidann.models.interface import Explainer
@@ -23,6 +25,7 @@ from vidann.models.rehearsals import rehearse
 from vidann.models.rejections import Rejections
 from vidann.models.trials import Training
 from vidann.text.sparse import values_at, with_data
+from vidann.text.tags import tag_key
 
 # A part's evidence is shown if its score is at least this share of the keenest part's.
 _MIN_SAY = 0.2
@@ -44,14 +47,21 @@ class Fusion:
             if len(rehearsal.batch)
         ]
         ranker = learn(practices)
-        return cls(parts, rejections, ranker, measure(practices if training.has_tags else [], ranker))
+        record = measure(practices if training.has_tags else [], ranker, training.corpus.totals[TAG_USES])
+        return cls(parts, rejections, ranker, record)
 
     def score(self, batch: Batch) -> csr_array:
         gathered = Gathered.of(batch, list(self.parts.values()), self.rejections)
         scores = gathered.plain.data.copy()
         if self.ranker and (learnt := gathered.select(gathered.learnt)).plain.nnz:
             scores[gathered.learnt] = expit(logit(learnt.plain.data) + self.ranker.corrections(learnt.features()))
-        return with_data(gathered.plain, scores)
+        chances, record = with_data(gathered.plain, scores), self.record
+        if not record.caution:
+            return chances
+        # It was measured on videos that show no tags, and on tags in use.
+        untagged = np.array([not video.metadata.tags for video in batch.videos])
+        lowered = marked_down(chances, batch.counts.totals[TAG_USES], record.threshold, record.caution)
+        return with_data(chances, np.where(untagged[gathered.queries] & gathered.learnt, lowered.data, scores))
 
     def explain(self, batch: Batch, words: Sequence[Ints]) -> list[list[Evidence]]:
         sizes = list(map(len, words))
@@ -72,6 +82,7 @@ class Fusion:
             "fused": list(self.parts),
             "learnt": self.ranker is not None,
             "threshold": round(self.record.threshold, 3),
+            "caution": self.record.caution,
             "held_out": self.record.summary(),
         }
 
@@ -96,8 +107,11 @@ def _merged(found: Sequence[Evidence]) -> Evidence:
     for evidence in sorted(found, key=lambda one: not one.seconds):
         for match in evidence.matches:
             matches.setdefault(match.video, match)
+    words: dict[str, str] = {}
+    for word in chain.from_iterable(one.words for one in found):
+        words.setdefault(tag_key(word), word)
     return Evidence(
         next((one.seconds for one in found if one.seconds), ()),
         tuple(matches.values())[:MAX_MATCHES],
-        tuple(dict.fromkeys(word for one in found for word in one.words))[:MAX_WORDS],
+        tuple(words.values())[:MAX_WORDS],
     )

@@ -17,7 +17,7 @@ PARTS = {
 }
 """Where each `TagModel` is defined."""
 
-LEFT_OUT = frozenset({"transfer", "nearest-video", "nearest-shot", "word-centric"})
+LEFT_OUT = frozenset({"transfer", "transfer-text", "nearest-video", "nearest-shot", "word-centric"})
 """The parts that add nothing to the others, so that the fusion does not wait for them."""
 
 MODEL_NAMES = (FUSED, *PARTS)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, logit
 
@@ -79,11 +80,12 @@ def learn(practices: Sequence[Practice]) -> Ranker | None:
     return Ranker.fit(Answered(*map(np.concatenate, columns)))
 
 
-def measure(practices: Sequence[Practice], ranker: Ranker | None) -> Record:
+def measure(practices: Sequence[Practice], ranker: Ranker | None, uses: NDArray[np.float64]) -> Record:
     if not practices:
         return Record.empty()
     return Record.of(
         np.concatenate([one.videos for one in practices]),
         vstack([one.held_out_scores(ranker) for one in practices], format="csr"),
         vstack([one.truth for one in practices], format="csr"),
+        uses,
     )

@@ -1,6 +1,6 @@
 """What the fusion did on held-out videos: the source of its threshold, of each tag's quality, and of the gate."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from vidann.core.arrays import Arrays, Floats, Ints
 from vidann.metrics.ranking import average_precisions
 from vidann.metrics.skill import skills
+from vidann.models.caution import choose_caution
 
 # The threshold of a library with nothing held out. It counts for as much as this many held-out videos would.
 DEFAULT_THRESHOLD = 0.2
@@ -18,6 +19,7 @@ _DEFAULT_VIDEOS = 30
 _THRESHOLDS = (0.1, 0.3)
 # A tag's quality is measured once it is true of this many held-out videos.
 MIN_VIDEOS = 5
+_PLAIN_ARRAYS = ("videos", "skills", "words", "qualities")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,44 +30,53 @@ class Record:
     skills: Floats  # (videos,) see `metrics.skill`
     words: Ints
     qualities: Floats  # (words,) the average precision of the videos, ranked by the word's score
-    best_f1: NDArray[np.float64]  # (1,) of all suggestions together, at the best threshold
+    best_f1: float
+    """Of all suggestions together, at the best threshold."""
+    threshold: float
+    caution: float
+    """See `caution.marked_down`."""
 
     @classmethod
-    def of(cls, videos: Ints, scores: csr_array, truth: csr_array) -> Self:
+    def of(cls, videos: Ints, scores: csr_array, truth: csr_array, uses: NDArray[np.float64]) -> Self:
         words = np.flatnonzero(np.bincount(truth.indices, minlength=truth.shape[1]) >= MIN_VIDEOS)
         qualities = average_precisions(scores[:, words], truth[:, words])
         skill = skills(scores, truth)
         order = np.argsort(videos)
         order = order[np.isfinite(skill[order])]
+        best_f1, trust = _best_f1(scores, truth), len(videos) / (len(videos) + _DEFAULT_VIDEOS)
+        # When scores are chances, the threshold that gives the best F1 is half of that F1.
+        threshold = float(trust * np.clip(best_f1 / 2, *_THRESHOLDS) + (1 - trust) * DEFAULT_THRESHOLD)
         return cls(
-            np.int32(videos[order]), np.float32(skill[order]), words, np.float32(qualities), _best_f1(scores, truth)
+            videos[order].astype(np.int32),
+            skill[order].astype(np.float32),
+            words,
+            qualities.astype(np.float32),
+            best_f1,
+            threshold,
+            choose_caution(scores, truth, uses, threshold),
         )
 
     @classmethod
     def empty(cls) -> Self:
-        return cls.of(np.empty(0, np.int32), csr_array((0, 0)), csr_array((0, 0)))
-
-    @property
-    def threshold(self) -> float:
-        """When scores are chances, the threshold that gives the best F1 is half of that F1."""
-        trust = len(self.videos) / (len(self.videos) + _DEFAULT_VIDEOS)
-        return float(trust * np.clip(self.best_f1[0] / 2, *_THRESHOLDS) + (1 - trust) * DEFAULT_THRESHOLD)
+        return cls.of(np.empty(0, np.int32), csr_array((0, 0)), csr_array((0, 0)), np.empty(0))
 
     def summary(self) -> dict[str, Any]:
         skill = round(float(self.skills.mean()), 3) if len(self.videos) else None
-        return {"videos": len(self.videos), "skill": skill, "f1": round(float(self.best_f1[0]), 3)}
+        return {"videos": len(self.videos), "skill": skill, "f1": round(self.best_f1, 3)}
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        numbers = np.array([self.best_f1, self.threshold, self.caution])
+        return {"numbers": numbers} | {name: getattr(self, name) for name in _PLAIN_ARRAYS}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(**arrays)
+        videos, skill, words, qualities = (arrays[name] for name in _PLAIN_ARRAYS)
+        return cls(videos, skill, words, qualities, *arrays["numbers"].tolist())
 
 
-def _best_f1(scores: csr_array, truth: csr_array) -> NDArray[np.float64]:
+def _best_f1(scores: csr_array, truth: csr_array) -> float:
     # Were the last right suggestion followed by wrong ones, stopping at it would be better.
     right = np.sort(-scores.multiply(truth.astype(np.bool_)).data)
     right = right[right < 0]
     listed = np.searchsorted(np.sort(-scores.data), right, side="right")
-    return np.array([(2 * np.arange(1, len(right) + 1) / (listed + truth.nnz)).max(initial=0)])
+    return float((2 * np.arange(1, len(right) + 1) / (listed + truth.nnz)).max(initial=0))

@@ -18,7 +18,9 @@ _SAME_MEANING, _CLOSE_MEANING = 0.85, 0.6
 _TOGETHER = 0.7
 # What all tags share cannot be told from a handful, so these join them.
 _EVERYDAY = "person animal food vehicle building music sport nature screen tool game water child night road talk"
-_PLURAL = regex.compile(r"(?<=\p{L}{2})(?:(?<=[sxz]|[cs]h)es|(?<=\p{L}[^s])s)$")
+# A text tower hardly tells `ps4` from `ps5`, nor two words of a script that it has not learnt.
+_PLAIN = regex.compile(r"[A-Za-z -]+")
+_PLURAL = regex.compile(r"(?<=ss|x|[cs]h)es$|(?<=\p{L}{2}[^\Ws\d])(?<!new)s$")
 
 
 def stem(key: str) -> str:
@@ -39,7 +41,9 @@ def find_synonyms(corpus: Corpus, tag_vectors: TagVectors | None) -> csr_array:
     close = np.array([terms[a] < terms[b] or terms[b] < terms[a] for a, b in zip(ones, others, strict=True)], np.bool_)
     found = [(ones[close], others[close])]
     if tag_vectors and len(tags) > 1:
-        cosines = _cosines(tag_vectors([*map(corpus.vocabulary.spelling, tags), *_EVERYDAY.split()]), len(tags))
+        names = [*map(corpus.vocabulary.spelling, tags), *_EVERYDAY.split()]
+        plain = np.array([bool(_PLAIN.fullmatch(name)) for name in names])
+        cosines = _cosines(tag_vectors(names) * plain[:, None], len(tags))
         close = cosines[ones, others] >= _CLOSE_MEANING
         found += [(ones[close], others[close]), np.nonzero(cosines >= _SAME_MEANING)]
     ones, others = np.concatenate(found, axis=1)
