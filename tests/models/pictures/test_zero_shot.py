@@ -58,6 +58,13 @@ def test_a_video_of_nothing_listed_scores_low(site):
     assert max(unlisted) < min(site.scores(showing(tag))[tag] for tag in TAGS)
 
 
+def test_a_dark_clip_does_not_get_the_tag_that_looks_most_like_darkness():
+    def with_a_dark_tag(tags):
+        return unit(tag_vectors(tags) + np.outer(np.equal(tags, "thing0"), direction("black screen")))
+
+    assert max(day_one(tag_vectors=with_a_dark_tag).scores(showing("black screen")).values()) < 0.1
+
+
 def test_a_tag_that_is_near_every_picture_is_not_suggested_everywhere():
     def biased(tags):
         return unit(tag_vectors(tags) + 0.12 * np.outer(np.equal(tags, "thing0"), np.float32(direction("any picture"))))

@@ -18,6 +18,9 @@ from vidann.models.pictures.standards import ORDINARY_WORDS, detectors
 from vidann.models.pictures.views import Views, pooled
 from vidann.models.trials import Training
 
+# A view that looks more like one of these than ordinary footage ever does shows nothing, and its strengths shrink.
+NOTHING = ("black screen", "blank screen", "plain grey background", "grey noise", "static noise")
+_ORDINARY_NOTHING = 3.0
 # Imaginary tags of ordinary strength, so that one strong tag of a short list does not make its video look loud.
 _TAGS_FOR_LOUDNESS = 50
 _BEST_ROW_SHARE = 1 / 3
@@ -34,6 +37,7 @@ class ZeroShot(LinearModel):
     words: NDArray[np.int32]
     table: Floats  # see `detectors`
     moments: Floats  # (width + 2, width + 2) gives a view's mean squared strength over all the tags
+    nothing: Floats  # the detectors of `NOTHING`
 
     @classmethod
     def fit(cls, training: Training) -> Self | None:
@@ -41,15 +45,16 @@ class ZeroShot(LinearModel):
         wanted, ordinary = _most_wanted(corpus), ORDINARY_WORDS.split()
         if priors.tag_vectors is None or not len(wanted):
             return None
-        vectors = priors.tag_vectors([*ordinary, *map(corpus.vocabulary.spelling, wanted)])
-        shared, vectors = np.split(vectors, [len(ordinary)])
+        vectors = priors.tag_vectors([*ordinary, *NOTHING, *map(corpus.vocabulary.spelling, wanted)])
+        shared, nothing, vectors = np.split(vectors, [len(ordinary), len(ordinary) + len(NOTHING)])
         named = np.flatnonzero(vectors.any(axis=1))
         if not len(named):
             return None
         named = named[np.argsort(wanted[named])]
         background = np.array([pooled(rows) for rows in priors.background if len(rows)], np.float32)
-        table = detectors(vectors[named], shared, background.reshape(-1, vectors.shape[1]))
-        return cls(wanted[named].astype(np.int32), table, table.T @ table / (len(table) + _TAGS_FOR_LOUDNESS))
+        both = detectors(np.concatenate([nothing, vectors[named]]), shared, background.reshape(-1, vectors.shape[1]))
+        nothing, table = np.split(both, [len(NOTHING)])
+        return cls(wanted[named].astype(np.int32), table, table.T @ table / (len(table) + _TAGS_FOR_LOUDNESS), nothing)
 
     def cues(self, batch: Batch, candidates: csr_array) -> Floats:
         """The strength in the whole video and in its parts; the tag's spread, which is wide if it is often seen."""
@@ -61,18 +66,20 @@ class ZeroShot(LinearModel):
         return {"tags": len(self.words)}
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {"words": self.words, "table": self.table, "moments": self.moments}
+        return {"words": self.words, "table": self.table, "moments": self.moments, "nothing": self.nothing}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         return cls(**arrays)
 
     def _see(self, batch: Batch, queries: Sequence[int], views: Sequence[Views]) -> list[Sight]:
-        """A view that excites every tag, as an odd or dark one does, is turned down."""
+        """A view that shows nothing is turned down, and so is one that excites every tag."""
         ordinary = _TAGS_FOR_LOUDNESS / (len(self.table) + _TAGS_FOR_LOUDNESS)
         vectors = np.concatenate([one.vectors for one in views])
         features = np.hstack([vectors, np.tile(np.array([1, 0], np.float32), (len(vectors), 1))])
-        features /= ((features @ self.moments * features).sum(axis=1, keepdims=True) + ordinary) ** 0.25
+        loudness = ((features @ self.moments * features).sum(axis=1) + ordinary) ** 0.25
+        emptiness = np.maximum((features @ self.nothing.T).max(axis=1) - _ORDINARY_NOTHING, 0)
+        features /= (loudness * (1 + emptiness / 2))[:, None]
         by_query = np.split(features, np.cumsum([len(one.vectors) for one in views])[:-1])
         return [Sight(own, one.overviews) for own, one in zip(by_query, views, strict=True)]
 
