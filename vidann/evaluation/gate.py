@@ -78,7 +78,7 @@ def _tagged_since(training: Training, live: Tagger) -> tuple[list[Video], csr_ar
 
 def _scores(tagger: Tagger, searcher: Searcher, hidden: Ints, videos: Sequence[Video], new: Tagger) -> csr_array:
     """Out of group, and over the tags that the new snapshot offers, so that blocking one counts against neither."""
-    unseen = np.union1d(tagger.unlearnt, hidden)
+    unseen = np.union1d(tagger.unlearnt, hidden).astype(np.int32)
     numbers = new.corpus.vocabulary.numbers_of(tagger.corpus.vocabulary)
     words = np.flatnonzero(numbers >= 0)
     words = words[new.corpus.offered[numbers[words]]]

@@ -125,7 +125,7 @@ def _beginner(transcript: Transcript, ranked: NDArray[np.bool_], searcher: Searc
     tags = np.flatnonzero(ranked)
     # Commonest first, as tag vectors may have a budget.
     tags = tags[np.argsort(-np.bincount(transcript.tags.indices)[tags], kind="stable")]
-    listed = replace(priors, added=list(map(transcript.vocabulary.spelling, tags)), closed=True)
+    listed = replace(priors, added=list(map(transcript.vocabulary.spelling, tags.tolist())), closed=True)
     return fit_tagger(ListedTeachers([]), searcher, hidden=transcript.keys, priors=listed)
 
 

@@ -11,6 +11,7 @@ from scipy.special import logit
 
 from vidann.core.arrays import Floats, Ints
 from vidann.models.batch import Batch
+from vidann.models.company import company, leaders_of
 from vidann.models.corpus import TAG_USES
 from vidann.models.interface import Advisor, Scorer
 from vidann.models.rejections import Rejections
@@ -30,11 +31,12 @@ class Gathered:
     batch: Batch
     parts: Sequence[Scorer]
     plain: csr_array  # (queries, words) each candidate's score in the fixed combination
+    leaders: csr_array  # (queries, words) see `company`
     scores: Floats  # (candidates, parts) 0 where the part did not propose it
     best: Floats  # (queries, parts) each part's highest score
     sums: Floats  # (queries, parts)
-    uses: Floats  # (candidates,) the groups that have it as a tag
-    rejections: Floats  # (candidates,)
+    uses: NDArray[np.float64]  # (candidates,) the groups that have it as a tag
+    rejections: Ints  # (candidates,)
 
     @classmethod
     def of(cls, batch: Batch, parts: Sequence[Scorer], rejections: Rejections) -> Self:
@@ -63,7 +65,10 @@ class Gathered:
             np.where(uses > _MIN_USES, (keenest + mean) / 2, keenest) * (uses + _CREDIT) / (uses + _CREDIT + refusals)
         )
         plain = np.clip(plain * np.where(batch.corpus.starter[union.indices], batch.corpus.starter_share, 1), *_EDGES)
-        whole = cls(batch, parts, with_data(union, plain), scores, best, sums, np.float32(uses), np.float32(refusals))
+        union = with_data(union, plain)
+        whole = cls(
+            batch, parts, union, leaders_of(select(union, uses > _MIN_USES)), scores, best, sums, uses, refusals
+        )
         kept = np.zeros(union.nnz, np.bool_)
         kept[strongest(with_data(union, np.arange(union.nnz)), plain, MAX_CANDIDATES).data] = True
         return whole.select(kept)
@@ -75,8 +80,9 @@ class Gathered:
     @property
     def learnt(self) -> NDArray[np.bool_]:
         """The candidates that the site's videos can teach about. One that nobody has used yet is wrong on them all."""
-        learnt: NDArray[np.bool_] = (self.uses > _MIN_USES) | ~self.batch.corpus.listed[self.plain.indices]
-        return learnt & ~self.batch.corpus.starter[self.plain.indices]
+        corpus, words = self.batch.corpus, self.plain.indices
+        learnt: NDArray[np.bool_] = ((self.uses > _MIN_USES) | ~corpus.added[words]) & ~corpus.starter[words]
+        return learnt
 
     def select(self, kept: NDArray[np.bool_]) -> Self:
         return replace(
@@ -102,6 +108,7 @@ class Gathered:
             np.log(self.uses + 1),
             self.uses / np.maximum(batch.counts.uses(queries, words), np.maximum(self.uses, 1)),
             np.log1p(self.rejections),
+            company(batch, self.leaders, self.plain),
             *(part.cues(batch, self.plain) for part in self.parts if isinstance(part, Advisor)),
         ]
         return np.column_stack([own.astype(np.float32, copy=False) for own in columns])

@@ -51,9 +51,9 @@ class Practice:
         features = gathered.select(taught | measured).features()
         answered = Answered(
             features[taught[taught | measured]],
-            np.float32(logit(plain[taught])),
+            logit(plain[taught]).astype(np.float32),
             right[taught],
-            np.float32(np.where(rejected, _REJECTED_WEIGHT, 1 / chances)[taught]),
+            np.where(rejected, _REJECTED_WEIGHT, 1 / chances)[taught].astype(np.float32),
             leave_out.groups[queries[taught]],
             marks[taught],
         )

@@ -62,7 +62,7 @@ class Scale:
             if present.any() and not present.all():
                 patterns[np.packbits(present).tobytes()] = place
         varying = np.flatnonzero(moments[1] > _MIN_SPREAD)
-        return cls(varying, *moments[:, varying], np.array(sorted(patterns.values()), np.intp))
+        return cls(varying, moments[0, varying], moments[1, varying], np.array(sorted(patterns.values()), np.intp))
 
     def inputs(self, features: Floats) -> Floats:
         present = np.isfinite(features)

@@ -47,10 +47,11 @@ def rehearse(training: Training, reviewed: Ints) -> Iterator[Rehearsal]:
 
 def _rehearsal(training: Training, videos: Sequence[Video], per_video: int) -> Rehearsal:
     corpus = training.corpus
-    places = np.searchsorted(corpus.keys, np.int32([video.key for video in videos]))
+    places = np.searchsorted(corpus.keys, [video.key for video in videos])
     answers = training.answers[places]
     answers = select(answers, training.batch(videos).counts.uses(entry_rows(answers), answers.indices) > 0)
-    queries, hidden, rejected, marks, fresh = [], [], [], [], []
+    queries: list[Video] = []
+    hidden, rejected, marks, fresh = [], [], [], []
     for place, video in enumerate(videos):
         refused = corpus.vocabulary.numbers(video.rejected)
         words = row_columns(answers, place)
@@ -66,7 +67,11 @@ def _rehearsal(training: Training, videos: Sequence[Video], per_video: int) -> R
             marks.append(random.integers(2**62))
     size = len(corpus.vocabulary)
     return Rehearsal(
-        training.batch(queries), incidence(hidden, size), incidence(rejected, size), np.int64(marks), np.intp(fresh)
+        training.batch(queries),
+        incidence(hidden, size),
+        incidence(rejected, size),
+        np.array(marks, np.int64),
+        np.array(fresh, np.intp),
     )
 
 

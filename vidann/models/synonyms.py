@@ -52,7 +52,7 @@ def find_synonyms(corpus: Corpus, tag_vectors: TagVectors | None) -> csr_array:
 
 
 def _cosines(vectors: Floats, count: int) -> Floats:
-    known = vectors.any(axis=1)
+    known = np.count_nonzero(vectors, axis=1) > 0
     centred = np.where(known[:, None], vectors - vectors.sum(axis=0) / max(known.sum(), 1), 0)[:count]
     centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
     cosines: Floats = np.triu(centred @ centred.T, 1)

@@ -23,6 +23,7 @@ from vidann.models.suggesting import full_lists, sure_lists
 from vidann.models.synonyms import find_synonyms
 from vidann.models.trials import Training
 from vidann.models.videos import Teachers, Video
+from vidann.models.words.habits import WithHabits
 from vidann.text.sparse import matrix_from_arrays, matrix_to_arrays
 
 FORMAT = 3
@@ -54,7 +55,7 @@ class Tagger:
 
     @property
     def models(self) -> Mapping[str, Explainer]:
-        return {FUSED: self.fusion, **self.parts}
+        return {FUSED: WithHabits(self.fusion), **self.parts}
 
     def suggest(
         self,
