@@ -46,8 +46,8 @@ class Weights:
             cause = " ".join(str(error.__cause__ or error).split())
             raise Unavailable(
                 f"{name} of {self.repository} could not be downloaded ({cause}). "
-                "Check the connection and the free disk space, and try again. To work offline, set VIDANN_MODEL_FOLDER to "
-                f"a folder. {self._by_hand(Path('FOLDER'))}"
+                "Check the connection and the free disk space, and try again. "
+                f"To work offline, set VIDANN_MODEL_FOLDER to a folder. {self._by_hand(Path('FOLDER'))}"
             ) from error
 
     def _by_hand(self, folder: Path) -> str:
