@@ -16,7 +16,7 @@ from vidann.models.batch import Batch
 from vidann.models.caution import marked_down
 from vidann.models.corpus import TAG_USES
 from vidann.models.evidence import MAX_MATCHES, MAX_WORDS
-from vidann.models.gathering import Gathered
+from vidann.models.gathering import Gathered, weight_of
 from vidann.models.interface import Explainer
 from vidann.models.practice import Practice, learn, measure
 from vidann.models.ranker import Ranker
@@ -67,6 +67,7 @@ class Fusion:
         sizes = list(map(len, words))
         queries, wanted = np.repeat(np.arange(len(words)), sizes), np.concatenate([np.empty(0, np.intp), *words])
         says = np.array([values_at(batch.scores(part), queries, wanted) for part in self.parts.values()])
+        says = says * np.array([[weight_of(part)] for part in self.parts.values()])
         spoken: list[list[tuple[float, Evidence]]] = [[] for _ in wanted]
         for part, say in zip(self.parts.values(), says, strict=True):
             asked = np.flatnonzero((say > 0) & (say >= _MIN_SAY * says.max(axis=0)))

@@ -23,6 +23,8 @@ MAX_CANDIDATES = 512
 _EDGES = (1e-6, 1 - 1e-3)
 # Against its rejections, a tag starts with the credit of this many uses, so that one reviewer's no does not sink it.
 _CREDIT = 2
+# In the fixed combination, a score that only ranks counts for this much of one that is meant as a chance.
+_ROUGH_SHARE = 0.1
 _MIN_USES = 1e-3
 
 
@@ -58,8 +60,9 @@ class Gathered:
             sums[:, column] = np.bincount(queries, scores[:, column], len(batch))
 
         # Halfway between the keenest part and the mean of those that spoke. Most know nothing of a tag with no uses.
-        keenest = scores.max(axis=1, initial=0)
-        mean = scores.sum(axis=1) / np.maximum((best > 0).sum(axis=1), 1)[queries]
+        weights = np.array(list(map(weight_of, parts)))
+        keenest = (scores * weights).max(axis=1, initial=0)
+        mean = scores @ weights / np.maximum((best > 0) @ weights, 1)[queries]
         refusals = rejections.groups(batch, queries, union.indices)
         plain = (
             np.where(uses > _MIN_USES, (keenest + mean) / 2, keenest) * (uses + _CREDIT) / (uses + _CREDIT + refusals)
@@ -112,6 +115,10 @@ class Gathered:
             *(part.cues(batch, self.plain) for part in self.parts if isinstance(part, Advisor)),
         ]
         return np.column_stack([own.astype(np.float32, copy=False) for own in columns])
+
+
+def weight_of(part: Scorer) -> float:
+    return _ROUGH_SHARE if getattr(part, "rough", False) else 1.0
 
 
 def _cells(matrix: csr_array) -> Ints:

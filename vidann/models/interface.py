@@ -34,6 +34,8 @@ class Advisor(Protocol):
 
 
 class TagModel(Explainer, Protocol):
+    """Its scores are taken as rough chances. One whose scores only rank says so with a class attribute `rough`."""
+
     @classmethod
     def fit(cls, training: Training) -> Self | None:
         """None if the library gives it nothing to work with."""

@@ -52,6 +52,7 @@ class PaperModel:
     sharpness: float = 1.0
     """Likelihoods are raised to this power before they are normalised, which changes no ranking."""
 
+    rough: ClassVar[bool] = True
     sees_pictures: ClassVar[bool] = True
     sees_words: ClassVar[bool] = True
     tuned: ClassVar[tuple[str, ...]] = tuple(KNOBS)

@@ -14,18 +14,23 @@ from scipy.special import expit
 from vidann.core.arrays import Arrays, Floats, Ints
 
 # Each network learns without one share of the groups, and is measured on that share. Their mean is what is served.
-NETWORKS = 3
-UNITS = 32
+NETWORKS = 6
+UNITS = 16
 _BATCH_ROWS = 1024
-_PASSES = 8
+_PASSES = 6
 _STEPS = (100, 3000)
-_RATE = 0.01
+_RATE = 0.02
 # The pull of every weight towards 0, against the summed loss: it decides in a small library, and fades in a large one.
-_PULL = 10.0
-# The correction counts for half with this many groups, and for a tenth with a third as many.
-_HALF_TRUST_GROUPS = 30
+_PULL = 5.0
+# The correction counts for half with this many groups, and for nine tenths with three times as many.
+_HALF_TRUST_GROUPS = 12
 # A feature that varies less than this is constant but for rounding.
 _MIN_SPREAD = 1e-4
+# With a video left out, its own tags have one use fewer. Where all tags have about as many, that would give the answers
+# away. So a feature that hardly varies is not magnified, and noise hides small differences while the networks learn.
+_MIN_RELATIVE_SPREAD = 0.75
+_NOISE = 0.15
+_NOISE_ROWS = 4093
 _CHUNK = 16_384
 
 
@@ -62,7 +67,8 @@ class Scale:
             if present.any() and not present.all():
                 patterns[np.packbits(present).tobytes()] = place
         varying = np.flatnonzero(moments[1] > _MIN_SPREAD)
-        return cls(varying, moments[0, varying], moments[1, varying], np.array(sorted(patterns.values()), np.intp))
+        spreads = np.maximum(moments[1], _MIN_RELATIVE_SPREAD * np.abs(moments[0]))
+        return cls(varying, moments[0, varying], spreads[varying], np.array(sorted(patterns.values()), np.intp))
 
     def inputs(self, features: Floats) -> Floats:
         present = np.isfinite(features)
@@ -117,9 +123,13 @@ class Ranker:
         weights = answered.weights[:, None] * (answered.groups[:, None] % NETWORKS != np.arange(NETWORKS))
         parameters = (self.first, self.second, self.direct)
         moments = [np.zeros((2, *own.shape), np.float32) for own in parameters]
+        noise = np.random.default_rng(1).standard_normal((_NOISE_ROWS, len(self.first)), np.float32) * _NOISE
+        noise[:, len(self.scale.varying) :] = 0
+        draws = (answered.marks % np.uint64(_NOISE_ROWS)).astype(np.intp)
         steps = int(np.clip(_PASSES * count, *_STEPS))
         for step in range(steps):
-            rows, own = batches[step % count], inputs[step % count]
+            rows = batches[step % count]
+            own = inputs[step % count] + noise[(draws[rows] + step) % _NOISE_ROWS]
             corrections, units = self._forward(own)
             errors = (expit(answered.log_odds[rows, None] + corrections) - answered.right[rows, None]) * weights[rows]
             slopes = (
