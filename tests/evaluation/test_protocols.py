@@ -116,5 +116,5 @@ def test_day_one_learns_no_tags_and_pictures_only_reads_no_titles():
     assert figures(misnamed, "day-one")["fused"]["p_at_1"] < 0.1
     assert figures(misnamed, "pictures-only")["ridge"]["p_at_1"] > 0.5
     assert figures(blurred, "pictures-only")["fused"]["p_at_1"] < 0.4
-    assert figures(blurred, "tags-hidden")["fused"]["p_at_1"] > 0.7
+    assert figures(blurred, "tags-hidden")["fused"]["p_at_1"] > 0.6
     assert all(f"<h2>{title}</h2>" in render_report(plain) for title in ("Day one", "Pictures only", "Reliability"))

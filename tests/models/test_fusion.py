@@ -56,6 +56,14 @@ def test_neither_the_order_of_the_videos_nor_rounding_changes_the_scores(count, 
         assert {s.key: s.score for s in one} == pytest.approx({s.key: s.score for s in other}, abs=5e-4)
 
 
+@pytest.mark.parametrize("each", [5, 12])
+def test_a_library_whose_tags_are_equally_common_does_not_teach_the_ranker_to_count(each):
+    site = Site([retagged(one, [f"topic{n % TOPICS}"]) for n, one in enumerate(topic_library(TOPICS * each))])
+    lists = site.suggest(*(video(vectors=CENTRES[[topic]]) for topic in range(TOPICS)))
+    assert [found[0].key for found in lists] == [f"topic{topic}" for topic in range(TOPICS)]
+    assert min(found[0].score for found in lists) > 0.6
+
+
 def test_ten_videos_are_enough():
     videos = [video(n, tags=topic_tags(n % 3)[:2], vectors=CENTRES[[n % 3]] + n / 50) for n in range(10)]
     site = Site(videos)
@@ -77,8 +85,9 @@ def test_evidence_is_merged_from_the_parts_that_spoke(site):
 
 
 def test_quality_tells_a_tag_that_can_be_seen_from_one_that_cannot():
+    luck = np.random.default_rng(0).integers(7, size=80)
     videos = [
-        retagged(one, [f"topic{n % TOPICS}", f"luck{n % 7}", *["rare"] * (n < 3)])
+        retagged(one, [f"topic{n % TOPICS}", f"luck{luck[n]}", *["rare"] * (n < 3)])
         for n, one in enumerate(topic_library(80))
     ]
     quality = Site(videos).tagger.quality()
@@ -98,7 +107,7 @@ def test_rejections_teach():
 
     before, after = scores(videos), scores(videos + reviewed)
     assert after.get("topic0a", 0) < before["topic0a"] / 2
-    assert after["topic0b"] > before["topic0b"] * 0.7
+    assert after["topic0b"] > 3 * after.get("topic0a", 0)
 
 
 def test_near_synonyms_are_thinned_except_at_a_threshold_of_zero():

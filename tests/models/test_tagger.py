@@ -95,7 +95,7 @@ def test_videos_hidden_from_the_fit_teach_nothing():
 
 
 def test_a_tag_on_half_the_library_is_not_suggested_everywhere(site):
-    untagged = [replace(one, key=-1, metadata=replace(one.metadata, tags=())) for one in topic_library(40, seed=5)]
+    untagged = [video(title=one.metadata.title, vectors=one.rows.vectors) for one in topic_library(40, seed=5)]
     assert sum("video" in [one.key for one in found] for found in site.suggest(*untagged)) <= 4
 
 

@@ -84,8 +84,9 @@ def _scores(tagger: Tagger, searcher: Searcher, hidden: Ints, videos: Sequence[V
     words = words[new.corpus.offered[numbers[words]]]
     shape = (len(numbers), len(new.corpus.vocabulary))
     renumbering = csr_array((np.ones(len(words)), (words, numbers[words])), shape=shape)
+    plain = replace(tagger.fusion, ranker=None)  # as in the score that is stored
     batches = (Batch(some, tagger.corpus, searcher, unseen, without_groups=True) for some in in_batches(videos))
-    return vstack([csr_array((0, shape[0])), *map(tagger.fusion.score, batches)], format="csr") @ renumbering
+    return vstack([csr_array((0, shape[0])), *map(plain.score, batches)], format="csr") @ renumbering
 
 
 def _worse(new: Skills, live: Skills) -> bool:

@@ -56,7 +56,7 @@ class Fusion:
         if self.ranker and (learnt := gathered.select(gathered.learnt)).plain.nnz:
             scores[gathered.learnt] = expit(logit(learnt.plain.data) + self.ranker.corrections(learnt.features()))
         chances, record = with_data(gathered.plain, scores), self.record
-        if not record.caution:
+        if not (self.ranker and record.caution):
             return chances
         # It was measured on videos that show no tags, and on tags in use.
         untagged = np.array([not video.metadata.tags for video in batch.videos])
@@ -67,14 +67,14 @@ class Fusion:
         sizes = list(map(len, words))
         queries, wanted = np.repeat(np.arange(len(words)), sizes), np.concatenate([np.empty(0, np.intp), *words])
         says = np.array([values_at(batch.scores(part), queries, wanted) for part in self.parts.values()])
-        says = says * np.array([[weight_of(part)] for part in self.parts.values()])
+        weighted = says * np.array([[weight_of(part)] for part in self.parts.values()])
         spoken: list[list[tuple[float, Evidence]]] = [[] for _ in wanted]
-        for part, say in zip(self.parts.values(), says, strict=True):
-            asked = np.flatnonzero((say > 0) & (say >= _MIN_SAY * says.max(axis=0)))
+        for part, say, rank in zip(self.parts.values(), says, weighted, strict=True):
+            asked = np.flatnonzero((say > 0) & (say >= _MIN_SAY * weighted.max(axis=0)))
             if len(asked):
                 asks = np.split(wanted[asked], np.searchsorted(queries[asked], np.arange(1, len(words))))
                 for place, evidence in zip(asked, chain.from_iterable(part.explain(batch, asks)), strict=True):
-                    spoken[place].append((say[place], evidence))
+                    spoken[place].append((rank[place], evidence))
         merged = (_merged([evidence for _, evidence in sorted(own, key=lambda one: -one[0])]) for own in spoken)
         return [[next(merged) for _ in range(size)] for size in sizes]
 

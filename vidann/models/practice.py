@@ -86,6 +86,7 @@ def measure(practices: Sequence[Practice], ranker: Ranker | None, uses: NDArray[
     return Record.of(
         np.concatenate([one.videos for one in practices]),
         vstack([one.held_out_scores(ranker) for one in practices], format="csr"),
+        vstack([one.plain for one in practices], format="csr"),
         vstack([one.truth for one in practices], format="csr"),
         uses,
     )

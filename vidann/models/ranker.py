@@ -17,9 +17,10 @@ from vidann.core.arrays import Arrays, Floats, Ints
 NETWORKS = 6
 UNITS = 16
 _BATCH_ROWS = 1024
-_PASSES = 6
+_PASSES = 8
 _STEPS = (100, 3000)
-_RATE = 0.02
+# A faster rate fits no better, and magnifies differences in rounding.
+_RATE = 0.01
 # The pull of every weight towards 0, against the summed loss: it decides in a small library, and fades in a large one.
 _PULL = 5.0
 # The correction counts for half with this many groups, and for nine tenths with three times as many.
@@ -27,10 +28,8 @@ _HALF_TRUST_GROUPS = 12
 # A feature that varies less than this is constant but for rounding.
 _MIN_SPREAD = 1e-4
 # With a video left out, its own tags have one use fewer. Where all tags have about as many, that would give the answers
-# away. So a feature that hardly varies is not magnified, and noise hides small differences while the networks learn.
-_MIN_RELATIVE_SPREAD = 0.75
-_NOISE = 0.15
-_NOISE_ROWS = 4093
+# away. So a feature that hardly varies, for its size, is not magnified.
+_MIN_RELATIVE_SPREAD = 0.5
 _CHUNK = 16_384
 
 
@@ -123,13 +122,9 @@ class Ranker:
         weights = answered.weights[:, None] * (answered.groups[:, None] % NETWORKS != np.arange(NETWORKS))
         parameters = (self.first, self.second, self.direct)
         moments = [np.zeros((2, *own.shape), np.float32) for own in parameters]
-        noise = np.random.default_rng(1).standard_normal((_NOISE_ROWS, len(self.first)), np.float32) * _NOISE
-        noise[:, len(self.scale.varying) :] = 0
-        draws = (answered.marks % np.uint64(_NOISE_ROWS)).astype(np.intp)
         steps = int(np.clip(_PASSES * count, *_STEPS))
         for step in range(steps):
-            rows = batches[step % count]
-            own = inputs[step % count] + noise[(draws[rows] + step) % _NOISE_ROWS]
+            rows, own = batches[step % count], inputs[step % count]
             corrections, units = self._forward(own)
             errors = (expit(answered.log_odds[rows, None] + corrections) - answered.right[rows, None]) * weights[rows]
             slopes = (

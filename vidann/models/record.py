@@ -28,6 +28,7 @@ class Record:
 
     videos: NDArray[np.int32]  # sorted keys
     skills: Floats  # (videos,) see `metrics.skill`
+    """Of the fixed combination. The ranker could find some order even in shuffled tags, and flatter them."""
     words: Ints
     qualities: Floats  # (words,) the average precision of the videos, ranked by the word's score
     best_f1: float
@@ -37,10 +38,10 @@ class Record:
     """See `caution.marked_down`."""
 
     @classmethod
-    def of(cls, videos: Ints, scores: csr_array, truth: csr_array, uses: NDArray[np.float64]) -> Self:
+    def of(cls, videos: Ints, scores: csr_array, plain: csr_array, truth: csr_array, uses: NDArray[np.float64]) -> Self:
         words = np.flatnonzero(np.bincount(truth.indices, minlength=truth.shape[1]) >= MIN_VIDEOS)
         qualities = average_precisions(scores[:, words], truth[:, words])
-        skill = skills(scores, truth)
+        skill = skills(plain, truth)
         order = np.argsort(videos)
         order = order[np.isfinite(skill[order])]
         best_f1, trust = _best_f1(scores, truth), len(videos) / (len(videos) + _DEFAULT_VIDEOS)
@@ -58,7 +59,8 @@ class Record:
 
     @classmethod
     def empty(cls) -> Self:
-        return cls.of(np.empty(0, np.int32), csr_array((0, 0)), csr_array((0, 0)), np.empty(0))
+        nothing = csr_array((0, 0))
+        return cls.of(np.empty(0, np.int32), nothing, nothing, nothing, np.empty(0))
 
     def summary(self) -> dict[str, Any]:
         skill = round(float(self.skills.mean()), 3) if len(self.videos) else None
