@@ -105,6 +105,16 @@ def test_a_fold_with_an_empty_vocabulary_counts_as_wrong():
     assert figures(evaluated(videos), "tags-hidden")["fused"]["p_at_1"] == pytest.approx(1 / 3, abs=1e-3)
 
 
+def test_pictures_only_hides_the_category():
+    videos = [retagged(one, [f"tag{n % 8}"]) for n, one in enumerate(topic_library(48, noise=30))]
+    videos = [
+        replace(one, metadata=replace(one.metadata, title="", category=one.metadata.tags[0] + "s")) for one in videos
+    ]
+    evaluation = evaluated(videos, folds=2)
+    assert figures(evaluation, "tags-hidden")["fused"]["p_at_1"] > 0.6
+    assert figures(evaluation, "pictures-only")["fused"]["p_at_1"] < 0.4
+
+
 def test_day_one_learns_no_tags_and_pictures_only_reads_no_titles():
     """The tags' names are those of the wrong topic, so only learning from the videos or their titles can be right."""
     videos = [retagged(one, [f"tag{n % 8}"]) for n, one in enumerate(topic_library(48))]

@@ -42,6 +42,13 @@ def test_starter_tags_give_way(monkeypatch):
     assert first > 2 * later > last == 0
 
 
+def test_an_everyday_tag_needs_only_one_use(monkeypatch):
+    monkeypatch.setattr(corpus, "STARTER_GROUPS", 10)
+    videos = [*topic_library(24), video(999, tags=["everyday0", "mine0"], vectors=CENTRES[[0]])]
+    keys = Site(videos, priors=SEEING).keys(UPLOAD, top=99, threshold=0)
+    assert [key for key in keys if key.startswith(("everyday", "mine"))] == ["everyday0"]
+
+
 @pytest.mark.parametrize("model", MODEL_NAMES)
 def test_blocked_and_rejected_tags_take_no_place(site, model):
     upload = replace(UPLOAD, rejected=frozenset({"topic0b"}))

@@ -62,7 +62,8 @@ def evaluate(
     answers = select(answers, offered[answers.indices])
     sample = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(np.diff(answers.indptr)))[:max_videos])
     ranked = offered & (np.bincount(transcript.tags.indices, minlength=len(offered)) >= max(min_videos, 1))
-    with_text = np.array([bool(one.metadata.title or one.metadata.description) for one in teachers.lessons()])
+    texts = (lesson.metadata for lesson in teachers.lessons())
+    with_text, with_category = np.array([(bool(one.title or one.description), bool(one.category)) for one in texts]).T
 
     per_video = int(np.clip(MAX_QUERIES // max(len(sample), 1), 1, MAX_WORDS_HELD_OUT))
     one_hidden = {WORD_HELD_OUT: OneHiddenRun(transcript, answers, per_video, from_text=True)}
@@ -70,7 +71,7 @@ def evaluate(
     # Without text, these two would repeat the others.
     if transcript.tags.nnz and with_text[sample].any():
         one_hidden[TAG_HIDDEN] = OneHiddenRun(transcript, answers, 1, from_text=False)
-    if (with_text & (transcript.row_counts > 0))[sample].any():
+    if ((with_text | with_category) & (transcript.row_counts > 0))[sample].any():
         all_hidden[PICTURES_ONLY] = AllHiddenRun(transcript, ranked, pictures_only)
     runs: list[OneHiddenRun | AllHiddenRun] = [*one_hidden.values(), *all_hidden.values()]
     if beginner := _beginner(transcript, ranked, searcher, priors):

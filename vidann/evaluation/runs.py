@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from vidann.core.arrays import Ints
+from vidann.core.uploads import Metadata
 from vidann.evaluation.results import POSITIONS, TagsHidden, WordHeldOut
 from vidann.metrics.ranking import NO_TAG, top_lists
 from vidann.models.batch import Batch
@@ -109,5 +110,4 @@ def untagged(video: Video) -> Video:
 
 
 def pictures_only(video: Video) -> Video | None:
-    shown = untagged(video)
-    return replace(shown, metadata=replace(shown.metadata, title="", description="")) if len(video.rows) else None
+    return replace(untagged(video), metadata=Metadata()) if len(video.rows) else None

@@ -98,7 +98,9 @@ class Corpus:
     group_count: int
     typical_tags: int
     """The median number of tags of a video that has any."""
-    added: NDArray[np.bool_]  # (words,) in the vocabulary at the site's wish, with or without uses
+    added: NDArray[
+        np.bool_
+    ]  # (words,) in the vocabulary with or without uses: at the site's wish, or everyday and used
     starter: NDArray[np.bool_]  # (words,) in it as an everyday tag, which the site has not made its own
     offered: NDArray[np.bool_]  # (words,) neither blocked nor outside a closed vocabulary
     starter_share: float
@@ -116,12 +118,14 @@ class Corpus:
         kept = np.bincount(weights.indices, weights.data**2, weights.shape[1]).round() >= max(min_count, 1)
         weights = with_data(weights, np.where(uses.data == TAG, weights.data, -weights.data))
         added = marked(transcript.vocabulary, map(tag_key, priors.added))
+        usable = priors.tag_vectors is not None and not priors.closed
+        everyday = marked(transcript.vocabulary, map(tag_key, priors.starter if usable else ()))
+        tagged = np.isin(np.arange(len(kept)), weights.indices[weights.data > 0])
+        # An everyday tag is no group's private label, so one use shows that the site wants it.
+        added |= everyday & tagged
         own_tags = select(weights, (weights.data > 0) & (kept | added)[weights.indices])
         starter_share = max(1 - len(np.unique(groups[entry_rows(own_tags)])) / STARTER_GROUPS, 0)
-        if priors.closed or priors.tag_vectors is None:
-            starter_share = 0
-        starter = marked(transcript.vocabulary, map(tag_key, priors.starter if starter_share else ())) & ~added
-        starter[own_tags.indices] = False
+        starter = everyday & ~added & (starter_share > 0)
         offered = offered_words(transcript.vocabulary, priors)
         kept |= added | (starter & offered)
         weights = weights[:, kept].sorted_indices()

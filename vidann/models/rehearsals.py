@@ -99,9 +99,9 @@ def _cases(training: Training, video: Video, words: Ints, random: np.random.Gene
 def _views(video: Video) -> list[Video]:
     """Each distinct part of the video that an upload might come with: all of it first, and none of it last."""
     text, seen = video.metadata, len(video.rows) > 0
-    texts = dict.fromkeys([(text.title, text.description), (text.title, ""), ("", "")])
+    texts = dict.fromkeys([(text.title, text.description, text.category), (text.title, "", ""), ("", "", "")])
     return [
-        replace(video, rows=rows, metadata=replace(text, title=title, description=description))
+        replace(video, rows=rows, metadata=replace(text, title=title, description=description, category=category))
         for rows in ([video.rows, Rows.none()] if seen else [video.rows])
-        for title, description in texts
+        for title, description, category in texts
     ]
