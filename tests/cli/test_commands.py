@@ -54,9 +54,9 @@ def test_run_show_status_and_suggest_keep_their_json_shapes(learnt, clips):
     assert [len(line["tags"]) for line in records("suggest", clips.new, *options)] == [7] * 6
 
 
-def test_evaluate_prints_both_protocols_and_writes_a_report(learnt, tmp_path):
+def test_evaluate_prints_each_protocol_and_writes_a_report(learnt, tmp_path):
     lines = records("evaluate", "--folds", "2", "--home", learnt[0], "--report", tmp_path / "report.html")
-    assert {line["protocol"] for line in lines} == {"word-held-out", "tags-hidden"}
+    assert {line["protocol"] for line in lines} == {"word-held-out", "one-tag-hidden", "tags-hidden", "pictures-only"}
     assert "<svg" in (tmp_path / "report.html").read_text()
     assert len(records("snapshots", "--home", learnt[0])) == 1
 

@@ -13,8 +13,6 @@ from vidann.models.names import MODEL_NAMES
 
 app = Typer()
 
-_PROTOCOLS = {"word-held-out": "One word held out", "tags-hidden": "All tags hidden"}
-
 
 @app.command()
 def demo(encoder: Global.encoder = None, json: Global.json = False) -> None:
@@ -110,11 +108,12 @@ def evaluate(
 ) -> None:
     """Measure every model on the library's own videos, split by group."""
     from vidann.evaluation.report import render_report
+    from vidann.evaluation.results import TITLES
 
     with open_library() as library:
         evaluation = library.evaluate(folds=folds, max_videos=max_videos)
     records = evaluation.records()
-    for protocol, title in _PROTOCOLS.items():
+    for protocol, title in TITLES.items():
         rows = [record for record in records if record["protocol"] == protocol]
         if json:
             for row in rows:

@@ -62,7 +62,8 @@ def summing(owners: Ints, count: int, weights: NDArray[Any] | None = None) -> cs
 
 def values_at(matrix: csr_array, rows: Ints, columns: Ints) -> NDArray[Any]:
     """`matrix[rows, columns]` by binary search. The two may have any shapes that broadcast."""
-    places = entry_places(matrix.sorted_indices(), rows, columns)
+    matrix = matrix.sorted_indices()
+    places = entry_places(matrix, rows, columns)
     values: NDArray[Any] = np.concatenate([matrix.data, np.zeros(1, matrix.dtype)])[places]
     return values
 
