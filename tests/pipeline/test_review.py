@@ -3,7 +3,7 @@ import random
 import pytest
 from sqlalchemy import text
 
-from tests.libraries import copy_clips, edit_sidecar
+from tests.libraries import copy_clips, edit_sidecar, write_manifest
 from vidann.core.errors import InputError
 
 NEW = "upload-1.mp4"
@@ -122,3 +122,37 @@ def test_the_gate_keeps_shuffled_tags_from_being_published(library, clips, tmp_p
     assert library.rebuild(only_if_due=True).snapshot is None
     assert library.publish().id == refused.snapshot
     assert library.status().refusal is None
+
+
+@pytest.fixture
+def titled(library, tmp_path):
+    subjects = [("cat", "pets"), ("surf", "ocean"), ("bread", "baking"), ("guitar", "music"), ("chess", "games")] * 10
+    rows = [{"id": f"v{n}", "title": f"My {tags[0]}", "tags": tags} for n, tags in enumerate(subjects)]
+    library.run(write_manifest(tmp_path / "list.jsonl", [*rows, {"id": "q", "title": "My cat plays"}]))
+    return library
+
+
+def test_the_gate_lets_through_the_sites_own_rules_and_videos_that_give_no_clue(titled, tmp_path):
+    rows = [{"id": f"n{n}", "title": f"IMG_58{n}", "tags": [("cat", "surf", "chess")[n % 3]]} for n in range(12)]
+    assert titled.run(write_manifest(tmp_path / "more.jsonl", rows)).rebuilt.published
+    titled.block_tags("cat", "surf", "bread", "guitar", "pets", "ocean", "baking")
+    assert titled.rebuild().published
+
+
+def test_a_rejection_follows_a_term_that_is_relabelled(titled, tmp_path):
+    for label in ("Felines", "Domestic cats", "House cats"):
+        titled.import_vocabulary(
+            write_manifest(tmp_path / "terms.jsonl", [{"id": "T1", "label": label, "aliases": ["cat"]}])
+        )
+        assert titled.run().rebuilt.published
+        assert suggested(titled, "q") == ["felines"] * (label == "Felines")
+        if label == "Felines":
+            titled.reject("q", label)
+
+
+def test_the_vocabulary_forgets_removed_videos_at_once_and_a_merge_keeps_a_tag_added(titled):
+    titled.remove(*(f"v{n}" for n in range(0, 50, 5)))
+    titled.add_tags("coffee")
+    titled.merge_tags("coffee", into="espresso")
+    listed = {tag.tag: tag for tag in titled.tags()}
+    assert ("cat" in listed, listed["surf"].videos, listed["espresso"].added) == (False, 10, True)

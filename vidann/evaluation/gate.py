@@ -36,8 +36,13 @@ def judge(
     new_searcher: Searcher,
     live_searcher: Searcher | None,
     hidden: Iterable[int] | Ints = (),
+    *,
+    same_rules: bool = True,
 ) -> str:
-    """Empty if the new snapshot may be published, and otherwise the reason. `hidden` videos take no part."""
+    """Empty if the new snapshot may be published, and otherwise the reason. `hidden` videos take no part.
+
+    Once tags have been blocked, merged or closed, the score stored with the live snapshot is for another task.
+    """
     unseen = np.unique(np.fromiter(hidden, np.int32))
     training = Training(teachers, new.corpus, new_searcher, np.union1d(new.unlearnt, unseen))
     videos, truth, share = _tagged_since(training, live)
@@ -48,7 +53,7 @@ def judge(
     if measured.sum() >= MIN_VIDEOS:
         # Both snapshots fail alike on videos whose own tags are wrong, so comparing the two would not show it.
         failing = _worse(fresh[measured], before.skills) and np.nanmean(fresh) < _LUCK_SHARE * before.skills.mean()
-        if failing and (share >= MIN_LOSS or _worse(now.skills, before.skills)):
+        if same_rules and failing and (share >= MIN_LOSS or _worse(now.skills, before.skills)):
             return (
                 f"The new snapshot scores {np.nanmean(fresh):.2f} on {measured.sum()} newly tagged videos, where the "
                 f"live one scored {before.skills.mean():.2f} on its own (0 is luck), so their tags may be wrong."
@@ -56,6 +61,8 @@ def judge(
         if live_searcher:
             old = np.nan_to_num(skills(_scores(live, live_searcher, unseen, videos, new), truth))
             return _verdict(fresh[measured], old[measured], "newly tagged videos")
+    if not same_rules:
+        return ""
     _, here, there = np.intersect1d(now.videos, before.videos, return_indices=True)
     if len(here) >= max(MIN_VIDEOS, len(before.videos) // 2):
         return _verdict(now.skills[here], before.skills[there], "held-out videos")
@@ -73,7 +80,10 @@ def _tagged_since(training: Training, live: Tagger) -> tuple[list[Video], csr_ar
     videos = [replace(video, metadata=replace(video.metadata, tags=())) for video in training.videos_at(places)]
     batch = training.batch(videos)
     tags = tags[find(corpus.keys, batch.leave_out.videos)]
-    return videos, select(tags, batch.counts.uses(entry_rows(tags), tags.indices) > 0), share
+    # A video with no pictures and no familiar word gives nothing to go on, however right its tags are.
+    familiar = np.diff(Batch(videos, live.corpus, training.searcher, training.hidden).words.indptr)
+    telling = (batch.row_counts + familiar > 0)[entry_rows(tags)]
+    return videos, select(tags, telling & (batch.counts.uses(entry_rows(tags), tags.indices) > 0)), share
 
 
 def _scores(tagger: Tagger, searcher: Searcher, hidden: Ints, videos: Sequence[Video], new: Tagger) -> csr_array:

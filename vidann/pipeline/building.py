@@ -13,6 +13,7 @@ from vidann.core.neighbours import Searcher
 from vidann.pipeline.services import Services
 from vidann.pipeline.teachers import Chunk, StoredTeachers, put_scratch
 from vidann.storage import codec, snapshots, videos
+from vidann.storage.catalog import library_state
 from vidann.storage.indexes import ROOT, TAGGER, open_root, open_tagger, shard_part
 from vidann.storage.snapshots import Snapshot
 
@@ -76,7 +77,7 @@ def _judge(
         live = snapshots.live(db)
         if not live:
             return None
-        hidden = videos.hidden_since(db, live.counter)
+        hidden, same_rules = videos.hidden_since(db, live.counter), library_state(db).ruled_at <= live.counter
     try:
         serving, live_searcher = open_tagger(services.objects, live), None
         with suppress(Unavailable):  # A shard that no node can load must not hold up the rebuild that replaces it.
@@ -84,7 +85,7 @@ def _judge(
             live_searcher = services.searchers.open(live) if live.encoder == building.encoder else None
     except LibraryError:  # Anything is better than a snapshot that cannot be opened.
         return None
-    return judge(tagger, serving, teachers, searcher, live_searcher, hidden) or None
+    return judge(tagger, serving, teachers, searcher, live_searcher, hidden, same_rules=same_rules) or None
 
 
 def _points(services: Services, snapshot: str, chunk: Chunk) -> index.Points:

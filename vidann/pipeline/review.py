@@ -36,7 +36,7 @@ def review(services: Services, listed: Iterable[ListedDecision], report: SourceR
             found = videos.identities(db, "id", [locations.as_id(one.id) for one in page])
             key_of = {video.id: key for key, video in found.items()}
             for one in page:
-                video_id, tag, fault = locations.as_id(one.id), rules.preferred(one.tag), ""
+                video_id, tag, fault = locations.as_id(one.id), one.tag, ""
                 if video_id not in key_of:
                     fault = f"the library has no video {one.id!r}. Check the id, or ingest the video first."
                 elif not tag_key(tag) or len(tag) > MAX_TAG:

@@ -82,7 +82,9 @@ def merge_tags(catalog: Catalog, tags: Sequence[str], into: str) -> None:
                 raise InputError(
                     f"{rule.tag!r} cannot be merged into {into!r}, which is the same tag or merged into it."
                 )
-            draft.put(replace(rule, merged_into=target.tag))
+            draft.put(replace(rule, merged_into=target.tag, added=False, blocked=False))
+            if rule.added:
+                draft.put(replace(target, added=True))
         draft.settle_merges()
 
 
@@ -118,15 +120,21 @@ def import_terms(catalog: Catalog, terms: Iterable[Term], report: SourceReport, 
                 others[tag_key(label)][term.id] = label
     with _editing(catalog) as draft:
         blocked = {key for key, rule in draft.rules.items() if rule.blocked}
+        renamed = [rule for rule in draft.rules.values() if rule.added and rule.term in ids]
         draft.rules = {k: Rule(k, r.tag, blocked=r.blocked) if r.term else r for k, r in draft.rules.items()}
+        for rule in renamed:  # Decisions made under a term's old label go on holding for it.
+            draft.put(Rule(rule.key, rule.tag, merged_into=ids[rule.term or ""].label))
+            blocked |= {tag_key(ids[rule.term or ""].label)} if rule.blocked else set()
         for key, term in preferred.items():
             draft.put(Rule(key, term.label, added=True, blocked=key in blocked, term=term.id))
         for key, owners in others.items():
             (term_id, label), *rivals = owners.items()
             if rivals:
                 report.note(f"{label!r} is a label of several terms ({', '.join(owners)}), so it is used for none.")
+            elif key in blocked:
+                report.note(f"{label!r} is blocked, so it does not stand for {term_id}. Unblock it, and import again.")
             else:
-                draft.put(Rule(key, label, blocked=key in blocked, merged_into=ids[term_id].label, term=term_id))
+                draft.put(Rule(key, label, merged_into=ids[term_id].label, term=term_id))
         draft.settle_merges()
         draft.closed = closed
     return len(preferred)

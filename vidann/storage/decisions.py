@@ -23,12 +23,14 @@ class Decided:
 
 
 def decide(db: Connection, video: int, video_id: str, keys: Collection[str], tag: str, verdict: Verdict) -> bool:
-    """Replace any decision on the tag, whose own key is the first of `keys`. False if there was none to undo."""
+    """Replace any decision on the tag, under any of its `keys`. False if there was none to undo."""
+    from vidann.text.tags import tag_key  # `status` and `show` do not need it.
+
     earlier = db.execute(delete(decisions).where(decisions.c.video == video, decisions.c.key.in_(keys))).rowcount
     if verdict == "undo" and not earlier:
         return False
     if verdict != "undo":
-        values = {"key": next(iter(keys)), "tag": tag, "accepted": verdict == "accept", "decided_at": Now()}
+        values = {"key": tag_key(tag), "tag": tag, "accepted": verdict == "accept", "decided_at": Now()}
         db.execute(insert(decisions).values(video=video, **values))
         suggestions.drop_keys(db, video, keys)
     videos.note_decision(db, video)

@@ -54,3 +54,14 @@ def test_the_video_itself_hidden_videos_and_known_tags_are_out():
 def test_only_the_latest_videos_count(monkeypatch):
     monkeypatch.setattr(habits, "MAX_VIDEOS", 2)
     assert scores(video(group="mine")) == pytest.approx({"vlog": 2 / 3})
+
+
+def test_a_channels_subjects_stay_apart():
+    subjects = [("cat", "pets"), ("coffee", "cups")] * 3
+    videos = [video(key, tags=[*tags, "vlog"], group="mine") for key, tags in enumerate(subjects)]
+    teachers, searcher = ListedTeachers(videos), searcher_of(videos)
+    corpus = Corpus.count(Transcript.read(teachers.lessons()), 1, NONE)
+    model = WithHabits(TextMatch.fit(Training(teachers, corpus, searcher, NONE)))
+    row = model.score(Batch([video(tags=["cat"], group="mine")], corpus, searcher, NONE)).toarray()[0]
+    pets, vlog, coffee = row[corpus.vocabulary.numbers(["pets", "vlog", "coffee"])]
+    assert min(pets, vlog) > 0.7 > 0.05 > coffee

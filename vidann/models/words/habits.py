@@ -21,6 +21,8 @@ from vidann.text.sparse import entry_rows, find, ranges, summing, with_data
 MAX_VIDEOS = 50
 # The more of its tags a channel repeats, the fewer are new. But what is in the video must keep a chance.
 _MAX_DISCOUNT = 0.5
+# A channel may have several subjects. A video that is this much less alike than the likest, by cosine, counts for 1/e.
+_LIKENESS_SCALE = 0.15
 # A habit is shown as evidence from this rate up.
 _MIN_SHOWN = 0.1
 
@@ -30,7 +32,6 @@ class Habits:
     queries: Ints  # (siblings,) sorted
     siblings: Ints  # places in the corpus, latest first
     tags: csr_array  # (siblings, words)
-    rates: csr_array  # (queries, words)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,8 @@ class WithHabits:
     model: Explainer
 
     def score(self, batch: Batch) -> csr_array:
-        scores, rates = self.model.score(batch), batch.shared(_habits).rates
+        scores = self.model.score(batch)
+        rates = _rates(batch.shared(_habits), scores + batch.tags)
         missing = best_allowed(batch, rates)
         repeated = missing.power(2).sum(axis=1) / np.maximum(rates.sum(axis=1), 1)
         fresh = with_data(scores, scores.data * (1 - _MAX_DISCOUNT * repeated)[entry_rows(scores)])
@@ -74,7 +76,16 @@ def _habits(batch: Batch) -> Habits:
     queries, places = ranges(starts, np.minimum(ends, starts + MAX_VIDEOS))
     others = corpus.keys[members[places]] != batch.leave_out.videos[queries]
     queries, siblings = queries[others], members[places[others]]
-    tags = (corpus.weights[siblings] > 0).astype(np.float32)
+    return Habits(queries, siblings, (corpus.weights[siblings] > 0).astype(np.float32))
+
+
+def _rates(habits: Habits, believed: csr_array) -> csr_array:
+    """(queries, words) how often the channel used each tag, on videos with tags like those `believed`."""
+    queries, tags, count = habits.queries, habits.tags, believed.shape[0]
+    lengths = np.sqrt(np.maximum(believed.power(2).sum(axis=1), 1)[queries] * tags.sum(axis=1))
+    likeness = believed[queries].multiply(tags).sum(axis=1) / lengths
+    likest = np.zeros(count)
+    np.maximum.at(likest, queries, likeness)
+    weights = np.exp((likeness - likest[queries]) / _LIKENESS_SCALE)
     # One more video without the tag is counted, so that a single earlier video makes it an even chance.
-    shares = 1 / (np.bincount(queries)[queries] + 1)
-    return Habits(queries, siblings, tags, summing(queries, len(batch), shares) @ tags)
+    return summing(queries, count, weights / (np.bincount(queries, weights)[queries] + 1)) @ tags
