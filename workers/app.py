@@ -72,7 +72,7 @@ def make_app(settings: Settings) -> Celery:
 def main(queues: Sequence[str]) -> None:
     settings = Settings.load()
     os.environ.update(ONE_THREAD)
-    name, slots = f"{os.getpid()}@{socket.gethostname()}", settings.processes or usable_processes()
+    name, slots = f"{os.getpid()}@{socket.gethostname()}", usable_processes(settings)
     redis = connect(settings)
 
     def announce() -> None:

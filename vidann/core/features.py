@@ -24,6 +24,13 @@ class Rows:
     def __len__(self) -> int:
         return len(self.shots)
 
+    def thinned(self, most: int) -> "Rows":
+        """At most this many, evenly spread."""
+        if len(self) <= most:
+            return self
+        kept = np.linspace(0, len(self) - 1, most).round().astype(int)
+        return Rows(self.shots[kept], self.spans[kept], self.vectors[kept])
+
 
 @dataclass(frozen=True, slots=True)
 class VideoFeatures:

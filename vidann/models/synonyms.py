@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from vidann.core.arrays import Floats
 from vidann.metrics.ranking import best_places
 from vidann.models.corpus import TAG_USES, USES, Corpus
+from vidann.models.pictures.standards import ORDINARY_WORDS
 from vidann.models.priors import TagVectors
 from vidann.text.sparse import entry_rows
 
@@ -16,8 +17,6 @@ MAX_COMPARED = 4096
 _SAME_MEANING, _CLOSE_MEANING = 0.85, 0.6
 # Two tags go together if this share of the groups that use the commoner one have both on a video.
 _TOGETHER = 0.7
-# What all tags share cannot be told from a handful, so these join them.
-_EVERYDAY = "person animal food vehicle building music sport nature screen tool game water child night road talk"
 # A text tower hardly tells `ps4` from `ps5`, nor two words of a script that it has not learnt.
 _PLAIN = regex.compile(r"[A-Za-z -]+")
 _PLURAL = regex.compile(r"(?<=ss|x|[cs]h)es$|(?<=\p{L}{2}[^\Ws\d])(?<!new)s$")
@@ -41,7 +40,8 @@ def find_synonyms(corpus: Corpus, tag_vectors: TagVectors | None) -> csr_array:
     close = np.array([terms[a] < terms[b] or terms[b] < terms[a] for a, b in zip(ones, others, strict=True)], np.bool_)
     found = [(ones[close], others[close])]
     if tag_vectors and len(tags) > 1:
-        names = [*map(corpus.vocabulary.spelling, tags), *_EVERYDAY.split()]
+        # What all tags share cannot be told from a handful, so ordinary words join them.
+        names = [*map(corpus.vocabulary.spelling, tags), *ORDINARY_WORDS.split()]
         plain = np.array([bool(_PLAIN.fullmatch(name)) for name in names])
         cosines = _cosines(tag_vectors(names) * plain[:, None], len(tags))
         close = cosines[ones, others] >= _CLOSE_MEANING

@@ -133,7 +133,10 @@ class Training:
 
     def videos_at(self, places: Ints) -> list[Video]:
         keys = self.corpus.keys[places].tolist()
-        videos = {video.key: _thinned(video) for video in self.teachers.videos(sorted(keys))}
+        videos = {
+            video.key: replace(video, rows=video.rows.thinned(MAX_ROWS_PER_VIDEO))
+            for video in self.teachers.videos(sorted(keys))
+        }
         return [videos[key] for key in keys if key in videos]
 
     def batch(self, videos: Sequence[Video]) -> Batch:
@@ -178,11 +181,3 @@ def without_words(video: Video, keys: set[str]) -> Video:
 def _showing(video: Video, *, text: bool) -> Video:
     untagged = replace(video.metadata, tags=())
     return replace(video, metadata=untagged if text else replace(untagged, title="", description=""))
-
-
-def _thinned(video: Video) -> Video:
-    rows = video.rows
-    if len(rows) <= MAX_ROWS_PER_VIDEO:
-        return video
-    kept = np.linspace(0, len(rows) - 1, MAX_ROWS_PER_VIDEO).round().astype(int)
-    return replace(video, rows=Rows(rows.shots[kept], rows.spans[kept], rows.vectors[kept]))

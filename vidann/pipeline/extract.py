@@ -57,7 +57,7 @@ def extract(services: Services) -> Extracted:
 def extract_batch(services: Services, since: float, sharers: int, live_only: bool = False) -> dict[str, Any]:
     """The task. Videos are claimed one at a time, so that a long one keeps none from an idle worker."""
     settings = services.settings
-    threads = max(1, (settings.processes or usable_processes()) // sharers)
+    threads = max(1, usable_processes(settings) // sharers)
     batch = _Batch(services)
     handled = 0
     with hold_lease(services.catalog, settings.lease_seconds) as lease, services.decoders.borrow() as decoder:

@@ -1,8 +1,5 @@
 """What a fit is told beside its teachers."""
 
-import numpy as np
-
-from vidann.core.features import Rows
 from vidann.features.encoders import tag_vectors
 from vidann.features.starter import starter_tags
 from vidann.models.priors import Priors
@@ -21,11 +18,11 @@ BACKGROUND_ROWS = 32
 def gather_priors(services: Services, encoder: str) -> tuple[Priors, int | None]:
     """Also how many videos make the background, or None if the encoder has no text tower to use one."""
     rules, settings = current_rules(services.catalog), services.settings
-    vectors = tag_vectors(encoder_name(encoder), settings.model_places(), settings.processes or usable_processes())
+    vectors = tag_vectors(encoder_name(encoder), settings.model_places(), usable_processes(settings))
     with services.catalog.read() as db:
         keys = features.background(db, encoder) if vectors else []
     pieces = read_pieces(services.catalog, services.objects, encoder, "rows", keys)
-    background = {stored.video: _thinned(rows_from(piece)) for stored, piece in pieces}
+    background = {stored.video: rows_from(piece).thinned(BACKGROUND_ROWS) for stored, piece in pieces}
     priors = Priors(
         added=[rule.tag for rule in rules.by_key.values() if rule.added and rules.allows(rule.key)],
         closed=rules.closed,
@@ -36,8 +33,3 @@ def gather_priors(services: Services, encoder: str) -> tuple[Priors, int | None]
         background=[background[key] for key in keys if key in background],
     )
     return priors, len(keys) if vectors else None
-
-
-def _thinned(rows: Rows) -> Rows:
-    kept = np.linspace(0, len(rows) - 1, min(len(rows), BACKGROUND_ROWS)).round().astype(int)
-    return Rows(rows.shots[kept], rows.spans[kept], rows.vectors[kept])

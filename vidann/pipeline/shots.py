@@ -40,7 +40,7 @@ def find_shots(path: str | os.PathLike[str]) -> Shots:
 def find_all_shots(paths: Iterable[str], settings: Settings) -> Iterator[Shots | InputError | Unavailable]:
     """Each file's shots or its error, in order."""
     addresses = [locations.source_address(path) for path in paths]
-    processes = settings.processes or usable_processes()
+    processes = usable_processes(settings)
 
     def read(location: str) -> Shots | InputError | Unavailable:
         try:

@@ -62,7 +62,7 @@ def _read(services: Services, encoder: str, page: list[Upload], report: SourceRe
         decided = decisions.of_videos(db, [key for key in keys.values() if key is not None])
     rules = current_rules(services.catalog)
     stored = stored_videos(services, encoder, [key for key in keys.values() if key is not None])
-    processes = services.settings.processes or usable_processes()
+    processes = usable_processes(services.settings)
 
     def read(upload: Upload) -> Video | None:
         key = keys[upload.id]

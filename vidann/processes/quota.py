@@ -4,14 +4,20 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from vidann.settings import Settings
+
 MEMORY_PER_PROCESS = 1 << 30
 """A worker with its decoder and its encoder, on ordinary footage."""
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
+def usable_processes(settings: Settings) -> int:
+    return settings.processes or _room()
+
+
 @cache
-def usable_processes() -> int:
+def _room() -> int:
     import loky
     import psutil
 

@@ -15,7 +15,7 @@ class LocalRunner:
         self._started: tuple[ThreadPoolExecutor, Pool[_Worker]] | None = None
 
     def slots(self, task: str) -> int:
-        return 0 if task == "extract_live" else self._settings.processes or usable_processes()
+        return 0 if task == "extract_live" else usable_processes(self._settings)
 
     def submit(self, task: str, **arguments: Any) -> Future[Any]:
         if not self._started:

@@ -1,6 +1,5 @@
 """A video's features as the three pieces that a pack holds, and back."""
 
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,12 +30,3 @@ def to_pieces(features: VideoFeatures) -> "Pieces":
 def rows_from(piece: bytes) -> Rows:
     arrays = codec.decode(piece)
     return Rows(arrays["shots"], arrays["spans"], arrays["vectors"].astype(np.float32))
-
-
-def thumbnails_from(piece: bytes) -> list[tuple[float, float, bytes]]:
-    """Each shot's start, end and JPEG."""
-    arrays = codec.decode(piece)
-    return [
-        (start, end, arrays["jpegs"][first:last].tobytes())
-        for (start, end), (first, last) in zip(arrays["shots"].tolist(), pairwise(arrays["edges"]), strict=True)
-    ]
