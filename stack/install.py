@@ -7,7 +7,9 @@ from pathlib import Path
 from stack.host import ROOT, StackError, reachable_folder
 
 PREFIX = ROOT / ".tools" / "servers"
-PACKAGES = ["postgresql=18.6", "redis-server=8.8.0", "minio-server=2025.01.20.14.49.07", "seaweedfs=4.18"]
+SERVERS = ["postgresql=18.6", "redis-server=8.8.0", "minio-server=2025.01.20.14.49.07", "seaweedfs=4.18"]
+DEPLOYMENT_TOOLS = ["kubernetes-helm=4.2.0", "kubernetes-server=1.34.3", "etcd=3.4.16", "docker-compose=5.5.1"]
+"""For the tests of the chart and of Compose. Fewer platforms have them, and the servers must not depend on that."""
 
 
 class NotInstalled(StackError):
@@ -26,11 +28,14 @@ def install() -> None:
     import rattler
     from rattler.exceptions import SolverError
 
-    try:
-        machine = rattler.VirtualPackage.detect()
-        records = asyncio.run(rattler.solve(["conda-forge"], PACKAGES, virtual_packages=machine))
-    except SolverError as error:
-        print(f"The servers have no builds for this platform, so the tests that need them are skipped.\n{error}")
+    machine = rattler.VirtualPackage.detect()
+    for packages in (SERVERS + DEPLOYMENT_TOOLS, SERVERS):
+        try:
+            records = asyncio.run(rattler.solve(["conda-forge"], packages, virtual_packages=machine))
+            break
+        except SolverError as error:
+            print(f"Some programs have no build for this platform, so the tests that need them are skipped.\n{error}")
+    else:
         return
     os.umask(0o022)  # PostgreSQL may run as another user.
     asyncio.run(rattler.install(records, reachable_folder(PREFIX), show_progress=False))
