@@ -1,6 +1,5 @@
 """How Airflow is configured and started."""
 
-import json
 import secrets
 import sys
 from base64 import urlsafe_b64encode
@@ -11,8 +10,9 @@ from typing import Any
 
 import httpx
 
-from stack.host import HOST, ROOT, StackError, free_port, write_secret
+from stack.host import HOST, ROOT, StackError, free_port
 from stack.servers import Program
+from stack.services import WORKERS
 
 AIRFLOW = str(Path(sys.executable).with_name("airflow"))
 ADMIN = "admin"
@@ -24,6 +24,7 @@ class Airflow:
     folder: Path
     port: int = field(default_factory=free_port)
     password: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
+    _token: str = field(default="", init=False, repr=False)
 
     @property
     def url(self) -> str:
@@ -32,35 +33,24 @@ class Airflow:
     def configure(self, database_url: str, broker_url: str) -> dict[str, str]:
         """The variables of every component."""
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        logins = write_secret(self.folder / "passwords.json", json.dumps({ADMIN: self.password}))
         database_url = database_url.replace("postgresql:", "postgresql+psycopg2:")
         options = {
-            "core.executor": "CeleryExecutor",
             "core.dags_folder": ROOT / "dags",
-            "core.load_examples": False,
-            "core.dags_are_paused_at_creation": False,
             "core.execution_api_server_url": f"{self.url}/execution/",
             "core.hostname_callable": "stack.host.host_name",
-            "core.simple_auth_manager_users": f"{ADMIN}:admin",
-            "core.simple_auth_manager_passwords_file": logins,
             "core.fernet_key": urlsafe_b64encode(sha256(self._key("fernet").encode()).digest()).decode(),
             "database.sql_alchemy_conn": database_url,
             "celery.result_backend": f"db+{database_url}",
             "celery.broker_url": broker_url,
-            # A slot for each DAG, so that a long extraction or rebuild holds up no other.
-            "celery.worker_concurrency": len(DAGS) + 1,  # Ingest may have two runs.
             "api.host": HOST,
             "api.port": self.port,
             "api.base_url": self.url,
             "api.secret_key": self._key("api"),
             "api_auth.jwt_secret": self._key("jwt"),
-            "dag_processor.min_file_process_interval": 300,
-            # A DAG has one run at a time, so a task that was lost blocks it until Airflow notices.
-            "scheduler.task_instance_heartbeat_timeout": 60,
-            "scheduler.task_queued_timeout": 120,
         }
         variables = {f"AIRFLOW__{name.upper().replace('.', '__')}": str(value) for name, value in options.items()}
-        return variables | {"AIRFLOW_HOME": str(self.folder)}
+        places = {"AIRFLOW_HOME": str(self.folder), "AIRFLOW_CONFIG": str(ROOT / "workers" / "airflow.cfg")}
+        return variables | places | {"AIRFLOW_ADMIN_PASSWORD": self.password}
 
     def _key(self, purpose: str) -> str:
         """Derived from the generated password, so that a restart has the same keys."""
@@ -73,13 +63,15 @@ class Airflow:
             Program("airflow-dag-processor", [AIRFLOW, "dag-processor"]),
             Program("airflow-scheduler", [AIRFLOW, "scheduler", "--skip-serve-logs"]),
             Program("airflow-worker", [AIRFLOW, "celery", "worker", "--skip-serve-logs", "--without-mingle"]),
-            Program("airflow-history", [sys.executable, "-m", "stack.history"]),
+            Program("airflow-history", [*WORKERS, "airflow-history"]),
         ]
 
     def api(self, method: str, path: str, **request: Any) -> Any:
         with httpx.Client(base_url=self.url, timeout=60, trust_env=False) as client:
-            login = client.post("/auth/token", json={"username": ADMIN, "password": self.password})
-            headers = {"Authorization": f"Bearer {login.raise_for_status().json()['access_token']}"}
+            if not self._token:
+                login = client.post("/auth/token", json={"username": ADMIN, "password": self.password})
+                self._token = login.raise_for_status().json()["access_token"]
+            headers = {"Authorization": f"Bearer {self._token}"}
             return client.request(method, f"/api/v2/{path}", headers=headers, **request).raise_for_status().json()
 
     def runs(self, dag: str, *states: str) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
-from stack.airflow import AIRFLOW, Airflow
+from stack.airflow import Airflow
 from stack.host import ROOT, StackError, free_port, listening, reachable_folder, write_secret
 from stack.servers import Minio, Postgres, Program, Redis, wait_until
 from stack.services import OFFLINE, WORKERS, inherited, library_settings, variables
@@ -134,11 +134,9 @@ class Cluster:
 
     def _prepare(self, environment: dict[str, str]) -> None:
         self.postgres.database("vidann")
-        self.postgres.database("airflow")
-        self.minio.bucket(UPLOADS_BUCKET)
         path = self.logs / "setup.log"
         with path.open("wb") as log:
-            for command in [[*WORKERS, "setup"], [AIRFLOW, "db", "migrate"]]:
+            for command in [[*WORKERS, "setup", "--create-source-buckets"], [*WORKERS, "airflow-setup"]]:
                 if subprocess.run(command, env=environment, cwd=ROOT, stdout=log, stderr=log).returncode:
                     raise StackError(f"`{shlex.join(command)}` failed:\n{path.read_text(errors='replace')[-2000:]}")
 

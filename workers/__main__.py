@@ -8,7 +8,6 @@ from typing import Annotated
 from pythonjsonlogger.json import JsonFormatter
 from typer import Argument, Exit, Option, Typer
 
-from vidann import Library
 from vidann.core.errors import UsageError, VidannError
 from vidann.pipeline.tasks import QUEUES
 
@@ -19,11 +18,27 @@ NodeName = Annotated[str, Argument(default_factory=socket.gethostname, help="Uni
 
 
 @cli.command()
-def setup() -> None:
+def setup(create_source_buckets: Annotated[bool, Option(help="Create those of VIDANN_SOURCES too.")] = False) -> None:
     """Create or migrate the catalog, and create the library's bucket."""
-    with Library() as library:
-        library.services.objects.prepare()
-        log.info("%s and %s are ready.", library.services.catalog.name, library.services.objects.name)
+    from workers import setup
+
+    setup.prepare(create_source_buckets)
+
+
+@cli.command()
+def wait() -> None:
+    """Return once the broker, the catalog and the library's bucket answer."""
+    from workers import setup
+
+    setup.wait()
+
+
+@cli.command()
+def models() -> None:
+    """Fill VIDANN_MODEL_CACHE from the object store, which is filled from the hub only once."""
+    from workers import models
+
+    models.main()
 
 
 @cli.command()
@@ -34,6 +49,14 @@ def work(queues: Annotated[str, Option(help="Separated by commas.")] = ",".join(
     if unknown := set(queues.split(",")).difference(QUEUES):
         raise UsageError(f"There is no queue {' or '.join(sorted(unknown))}. Choose from {', '.join(QUEUES)}.")
     app.main(queues.split(","))
+
+
+@cli.command()
+def alive() -> None:
+    """Exit with 0 if a worker on this host is taking tasks."""
+    from workers import app
+
+    raise Exit(0 if app.alive() else 1)
 
 
 @cli.command()
@@ -66,6 +89,30 @@ def metrics(port: int = 9410, host: str = "127.0.0.1") -> None:
     from workers import metrics
 
     metrics.main(host, port)
+
+
+@cli.command()
+def airflow_setup() -> None:
+    """Create and migrate Airflow's database, and its first login from AIRFLOW_ADMIN_USER and _PASSWORD."""
+    from workers import airflow_care
+
+    airflow_care.setup()
+
+
+@cli.command()
+def airflow_wait() -> None:
+    """Return once Airflow's database is migrated."""
+    from workers import airflow_care
+
+    airflow_care.wait()
+
+
+@cli.command()
+def airflow_history(days: int = 7, once: bool = False) -> None:
+    """Every six hours, delete Airflow's older runs and this host's task logs of them."""
+    from workers import airflow_care
+
+    airflow_care.keep_history(days, once)
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from celery import Celery, signals
 from redis import Redis, RedisError
 
 from vidann.cluster import tickets
-from vidann.cluster.broker import connect
+from vidann.cluster.broker import broker_errors, connect
 from vidann.pipeline.services import Services
 from vidann.pipeline.tasks import TASKS, run_task
 from vidann.processes.child import ONE_THREAD
@@ -67,6 +67,12 @@ def make_app(settings: Settings) -> Celery:
     for task in TASKS:
         register(task)
     return app
+
+
+def alive() -> bool:
+    settings = Settings.load()
+    with broker_errors(settings):
+        return any(name.endswith(f"@{socket.gethostname()}") for name in tickets.workers(connect(settings)))
 
 
 def main(queues: Sequence[str]) -> None:

@@ -110,7 +110,7 @@ def old_history_is_forgotten(cluster, postgres):
         return postgres.query("airflow", "SELECT count(*) FROM dag_run WHERE dag_id = 'vidann_ingest'")[0][0]
 
     assert runs() > 1
-    shell(cluster, "python -m stack.history --days 0 --once")
+    shell(cluster, "python -m workers airflow-history --days 0 --once")
     assert runs() == 1
     assert not list(cluster.airflow.folder.glob("logs/dag_id=*/run_id=*"))
 

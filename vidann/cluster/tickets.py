@@ -5,6 +5,7 @@ The sender keeps a ticket `wanted` while it waits, a worker keeps it `running`, 
 
 import json
 import threading
+from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -98,16 +99,17 @@ def announce_worker(redis: Redis, name: str, queues: Collection[str], slots: int
     redis.sadd(_key("worker", ""), name)
 
 
-def slots_by_queue(redis: Redis) -> dict[str, int]:
+def workers(redis: Redis) -> dict[str, dict[str, int]]:
+    """The slots that each living worker offers to each queue."""
     names: Any = redis.smembers(_key("worker", ""))
-    slots: dict[str, int] = {}
-    for name in names:
-        offer: Any = redis.get(_key("worker", name.decode()))
-        if not offer:
-            redis.srem(_key("worker", ""), name)
-        for queue, count in json.loads(offer or "{}").items():
-            slots[queue] = slots.get(queue, 0) + count
-    return slots
+    offers: dict[str, Any] = {name: redis.get(_key("worker", name)) for name in map(bytes.decode, names)}
+    if gone := [name for name, offer in offers.items() if not offer]:
+        redis.srem(_key("worker", ""), *gone)
+    return {name: json.loads(offer) for name, offer in offers.items() if offer}
+
+
+def slots_by_queue(redis: Redis) -> dict[str, int]:
+    return dict(sum(map(Counter, workers(redis).values()), Counter[str]()))
 
 
 def _key(kind: str, name: str) -> str:
