@@ -1,11 +1,12 @@
 """DINOv2-small (Oquab et al. 2023): a quarter of SigLIP's size, and with no text tower."""
 
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from vidann.features.encoders import ModelPlaces
+from vidann.features.encoders import PICTURES, ModelPlaces
 from vidann.features.graph import Block, Graph
 from vidann.features.runtime import FrameEncoder, open_model
 from vidann.features.weights import Weights
@@ -18,10 +19,11 @@ _HASHES = {"model.safetensors": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffc
 
 
 def load(threads: int, places: ModelPlaces, *, commit: str) -> FrameEncoder:
-    def convert(int8: bool) -> bytes:
-        return picture_model(weights(commit).file("model.safetensors", places.weights), int8)
+    return FrameEncoder(open_model(places.cache / PICTURES, partial(convert, places, commit=commit), threads))
 
-    return FrameEncoder(open_model(places.cache / "pictures", convert, threads))
+
+def convert(places: ModelPlaces, int8: bool, *, commit: str) -> bytes:
+    return picture_model(weights(commit).file("model.safetensors", places.weights), int8)
 
 
 def weights(commit: str) -> Weights:

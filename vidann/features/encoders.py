@@ -1,24 +1,29 @@
 """Encoders by name. Importing this loads nothing numeric.
 
 To add one, write a module whose `load(threads, places, **parameters)` returns an Encoder, and list it in `_ENCODERS`.
+One with weights also has `convert(places, int8, **parameters)`, which makes its ONNX file.
 """
 
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from vidann.core.errors import UsageError
+from vidann.features.converted import ModelFile
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from vidann.core.arrays import Floats
+
+PICTURES, TEXT = "pictures", "text"
+"""The towers, as their files are named."""
 
 
 class Encoder(Protocol):
@@ -63,6 +68,7 @@ class _Entry:
     revision: str  # change it whenever the same picture would get another vector
     parameters: Mapping[str, int | str]
     text_module: str | None = None
+    has_weights: bool = True
 
 
 _ENCODERS = {
@@ -73,7 +79,7 @@ _ENCODERS = {
         "vidann.features.siglip_text",
     ),
     "dinov2": _Entry("vidann.features.dinov2", "1", {"commit": "ed25f3a31f01632728cabb09d1542f84ab7b0056"}),
-    "jec": _Entry("vidann.features.jec", "1", {"frames_per_row": 3, "width": 100, "seed": 0}),
+    "jec": _Entry("vidann.features.jec", "1", {"frames_per_row": 3, "width": 100, "seed": 0}, has_weights=False),
 }
 ENCODER_NAMES = tuple(_ENCODERS)
 
@@ -90,6 +96,18 @@ def load_encoder(name: str, threads: int = 1, places: ModelPlaces | None = None)
     entry = _entry(name)
     encoder: Encoder = import_module(entry.module).load(threads, _own(name, places), **entry.parameters)
     return encoder
+
+
+def model_files(name: str, places: ModelPlaces, int8: bool) -> list[ModelFile]:
+    """The file of each of the encoder's towers, whether or not it has been made."""
+    entry, own = _entry(name), _own(name, places)
+
+    def convert(module: str, int8: bool) -> bytes:
+        model: bytes = import_module(module).convert(own, int8, **entry.parameters)
+        return model
+
+    towers = {PICTURES: entry.module, TEXT: entry.text_module} if entry.has_weights else {}
+    return [ModelFile(own.cache / tower, partial(convert, module), int8) for tower, module in towers.items() if module]
 
 
 def tag_vectors(name: str, places: ModelPlaces, threads: int = 1) -> "Callable[[Sequence[str]], Floats] | None":

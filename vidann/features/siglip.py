@@ -1,10 +1,11 @@
 """SigLIP (Zhai et al. 2023): a frame's vector lies near those of the texts that describe it."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from vidann.features.encoders import ModelPlaces
+from vidann.features.encoders import PICTURES, ModelPlaces
 from vidann.features.graph import Affine, Block, Graph
 from vidann.features.runtime import FrameEncoder, open_model
 from vidann.features.weights import Weights
@@ -23,10 +24,11 @@ _BLOCK_LAYERS = (
 
 
 def load(threads: int, places: ModelPlaces, *, commit: str) -> FrameEncoder:
-    def convert(int8: bool) -> bytes:
-        return picture_model(weights(commit).file("model.safetensors", places.weights), int8)
+    return FrameEncoder(open_model(places.cache / PICTURES, partial(convert, places, commit=commit), threads))
 
-    return FrameEncoder(open_model(places.cache / "pictures", convert, threads))
+
+def convert(places: ModelPlaces, int8: bool, *, commit: str) -> bytes:
+    return picture_model(weights(commit).file("model.safetensors", places.weights), int8)
 
 
 def weights(commit: str) -> Weights:

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from vidann.core.arrays import Floats
 from vidann.features import siglip
-from vidann.features.encoders import ModelPlaces
+from vidann.features.encoders import TEXT, ModelPlaces
 from vidann.features.graph import Graph
 from vidann.features.runtime import Session, open_model
 
@@ -39,11 +39,12 @@ class SiglipText:
 
 
 def load(threads: int, places: ModelPlaces, *, commit: str) -> SiglipText:
-    def convert(int8: bool) -> bytes:
-        file = partial(siglip.weights(commit).file, folder=places.weights)
-        return text_model(file("model.safetensors"), file("tokenizer.json"), int8)
+    return SiglipText(open_model(places.cache / TEXT, partial(convert, places, commit=commit), threads))
 
-    return SiglipText(open_model(places.cache / "text", convert, threads))
+
+def convert(places: ModelPlaces, int8: bool, *, commit: str) -> bytes:
+    file = partial(siglip.weights(commit).file, folder=places.weights)
+    return text_model(file("model.safetensors"), file("tokenizer.json"), int8)
 
 
 def text_model(safetensors: Path, tokenizer: Path, int8: bool) -> bytes:

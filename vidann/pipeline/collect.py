@@ -10,7 +10,7 @@ from vidann.storage import features, packs, snapshots
 from vidann.storage.catalog import PAGE, Record, pages
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
-from vidann.storage.objects import AREAS, MissingObject
+from vidann.storage.objects import COLLECTED_AREAS, MissingObject
 
 PACK_BYTES = 32 << 20
 """Large enough that a rebuild reads few objects, and small enough to rewrite for one removal."""
@@ -114,7 +114,7 @@ def _sweep(services: Services) -> int:
     catalog, objects = services.catalog, services.objects
     cutoff = time.time() - services.settings.grace_seconds
     deleted = 0
-    for area in AREAS:
+    for area in COLLECTED_AREAS:
         for page in pages(stored.key for stored in objects.list(f"{area}/") if stored.written_at < cutoff):
             with catalog.read() as db:
                 spared = features.known_packs(db, page) | set(snapshots.named(db, building_only=area == "scratch"))

@@ -9,7 +9,9 @@ from uuid import uuid4
 
 from vidann.core.errors import LibraryError, Unavailable
 
-AREAS = ("packs", "snapshots", "scratch")
+COLLECTED_AREAS = ("packs", "snapshots", "scratch")
+"""Objects here last only as long as the catalog names them."""
+AREAS = (*COLLECTED_AREAS, "models")
 """Every key starts with one of these."""
 
 
