@@ -1,5 +1,5 @@
 # One image for every role. See docs/image.md.
-ARG BASE=docker.io/library/python:3.11.14-slim-bookworm
+ARG BASE=docker.io/library/python:3.11.16-slim-bookworm
 
 FROM ${BASE} AS libraries
 RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --quiet --no-cache-dir uv==0.14.0
