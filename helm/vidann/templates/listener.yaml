@@ -1,0 +1,9 @@
+{{- if .Values.listener.enabled }}
+{{- $listener := dict "root" $ "name" "listener" "alone" true "values" .Values.listener "needs" (list "catalog" "broker" "store" "sources") }}
+{{ include "vidann.workload" $listener }}
+      {{- include "vidann.init" (list $listener "wait") | nindent 6 }}
+      containers:
+        - name: listener
+          command: [python, -m, workers, listen]
+          {{- include "vidann.container" $listener | nindent 10 }}
+{{- end }}
