@@ -1,9 +1,10 @@
 PYTHON ?= python3
+COMPOSE ?= docker compose
 UV := .tools/bin/uv
 BIN := .venv/bin
 SYNC := $(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON)
 
-.PHONY: install servers demo test lint cluster cluster-stop
+.PHONY: install servers demo test lint cluster cluster-stop up down image-check
 
 install: .venv/installed
 
@@ -18,7 +19,7 @@ test: .venv/installed-all servers
 lint: .venv/installed-all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy vidann workers dags stack
+	$(BIN)/mypy vidann workers dags stack compose
 	$(BIN)/lint-imports
 
 cluster: .venv/installed-all servers
@@ -26,6 +27,20 @@ cluster: .venv/installed-all servers
 
 cluster-stop: .venv/installed-all
 	@$(BIN)/python -m stack stop
+
+up: .env
+	$(COMPOSE) up --detach --build --wait
+	@echo "Airflow is at http://127.0.0.1:8080, and uploads go to s3://uploads at http://127.0.0.1:8333. The logins are in .env."
+
+down:
+	$(COMPOSE) down
+
+# Never rewritten, since the volumes keep the passwords that they were made with.
+.env:
+	$(PYTHON) compose/secrets_file.py $@
+
+image-check: .venv/installed-all
+	$(BIN)/python -m stack.image
 
 $(UV):
 	$(PYTHON) -m venv .tools

@@ -9,8 +9,8 @@ It runs every hour. **A failure can wait until morning**, unless a removed video
 
 ### Airflow's own history
 
-`vidann_ingest` adds 2,880 runs a day to Airflow's database, and a task may not touch that database. Unless your
-deployment already does, run this daily beside the scheduler, and delete task logs of the same age:
+`vidann_ingest` adds 2,880 runs a day to Airflow's database, and a task may not touch that database. vidann's Compose
+file and chart keep a week of them. With an Airflow of your own, run this daily, and delete task logs as old:
 
 ```sh
 airflow db clean --yes --skip-archive --clean-before-timestamp "$(date -u -d '7 days ago' +%F)"
