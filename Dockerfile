@@ -39,11 +39,13 @@ COPY workers workers
 COPY dags dags
 RUN .venv/bin/python -m compileall -q vidann workers dags && chmod -R a+rX,go-w vidann workers dags
 # USER is for a uid that has no name, which Airflow would refuse.
+# Numba does not notice a change in what a kernel calls, so its cache must not outlive the image on a volume.
 ENV PATH=/opt/vidann/.venv/bin:/usr/local/bin:/usr/bin:/bin \
     PYTHONPATH=/opt/vidann \
     PYTHONUNBUFFERED=1 \
     HOME=/data \
     USER=vidann \
+    NUMBA_CACHE_DIR=/tmp/numba \
     VIDANN_HOME=/data/library \
     VIDANN_MODEL_CACHE=/data/models \
     AIRFLOW_HOME=/data/airflow \

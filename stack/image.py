@@ -80,7 +80,7 @@ def _files(root: Path) -> set[tuple[str, int]]:
 
 def check(buildah: Buildah) -> None:
     buildah.build()
-    buildah.run('test "$(id -u):$(id -g)" = 10001:10001 && test -z "$(find /opt /etc -writable ! -type l)"')
+    buildah.run('test "$(id -u):$(id -g)" = 10001:10001 && test -z "$(find /opt /usr -writable ! -type l)"')
     buildah.run(DEMO, online=True)
     buildah.run(f"{ROLES} && {DAGS}", user=NAMELESS_USER)
     buildah.build(MODELS="siglip")

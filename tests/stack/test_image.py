@@ -4,13 +4,14 @@ import re
 import subprocess
 
 import pytest
-from pathspec import GitIgnoreSpec
+from pathspec import PathSpec
 
 from stack.host import ROOT
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text("utf-8")
-EXCLUDED, *ALLOWED = re.findall(r"^[^#\n].*", (ROOT / ".dockerignore").read_text("utf-8"), re.MULTILINE)
-CONTEXT = GitIgnoreSpec.from_lines(f"/{line.removeprefix('!')}" for line in ALLOWED)
+RULES = re.findall(r"^(!?)([^#\n].*)", (ROOT / ".dockerignore").read_text("utf-8"), re.MULTILINE)
+# Unlike git, a builder anchors every pattern at the root, and lets the last one that matches decide.
+IGNORED = PathSpec.from_lines("gitignore", [f"{sign}/{pattern}" for sign, pattern in RULES])
 
 
 def test_every_file_of_the_product_reaches_the_builder():
@@ -19,14 +20,12 @@ def test_every_file_of_the_product_reaches_the_builder():
         pytest.skip("This is not a git checkout.")
     files = [*listing.stdout.splitlines(), "pyproject.toml", "uv.lock"]
     assert "vidann/library.py" in files
-    assert [file for file in files if not CONTEXT.match_file(file)] == []
+    assert list(IGNORED.match_files(files)) == []
 
 
 def test_nothing_secret_or_local_reaches_the_builder():
-    assert EXCLUDED == "*"
-    assert all(line.startswith("!") for line in ALLOWED)
-    local = [".env", ".git/config", ".venv/a.py", ".cluster/a.py", "workers/.env", "vidann/index/__pycache__/scan.nbc"]
-    assert list(CONTEXT.match_files(local)) == []
+    local = [".env", ".git/config", ".venv/a.py", "secrets", "workers/.env", "vidann/index/__pycache__/scan.nbc"]
+    assert list(IGNORED.match_files(local)) == local
 
 
 def test_the_image_installs_with_the_makefiles_uv():
