@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -15,6 +16,7 @@ from vidann.pipeline.extract import Extracted, extract
 from vidann.pipeline.ingest import Ingested, ingest
 from vidann.pipeline.pending import Pending, pending
 from vidann.pipeline.rebuild import Rebuilt, rebuild, switch_snapshot
+from vidann.pipeline.restore import Restored, restore
 from vidann.pipeline.review import Reviewed, review
 from vidann.pipeline.scheduled import ingest_scheduled
 from vidann.pipeline.services import Progress, Services, no_progress
@@ -22,7 +24,7 @@ from vidann.seams import library_exists, open_services
 from vidann.settings import EMBEDDED, Settings
 from vidann.sources import SourceOptions, SourceReport, lists, locations
 from vidann.sources.values import clean
-from vidann.storage import changes, snapshots, videos, work
+from vidann.storage import backups, changes, journal, snapshots, videos, work
 from vidann.storage.catalog import pages
 from vidann.storage.snapshots import Snapshot
 from vidann.storage.status import Status, VideoState, read_status, read_videos
@@ -170,13 +172,16 @@ class Library:
             found = videos.identities(db, "id", named)
             readmitted = [video_id for video_id in named if videos.readmit(db, video_id)]
             known = {*readmitted, *(video.id for video in found.values())}
-            return Retried(work.retry(db, found if ids else None), readmitted, [i for i in named if i not in known])
+            queued = work.retry(db, found if ids else None)
+        journal.save(self.services.catalog, self.services.objects)
+        return Retried(queued, readmitted, [i for i in named if i not in known])
 
     def remove(self, *ids: str) -> list[str]:
         """Remove videos at once, and return the ids that were not found. Their bytes go at the next `collect`."""
         named = [locations.as_id(video_id) for video_id in ids]
         with self._existing().catalog.write() as db:
             removed = {video_id for page in pages(named) for video_id in videos.remove(db, page)}
+        journal.save(self.services.catalog, self.services.objects)
         return [video_id for video_id in named if video_id not in removed]
 
     def accept(self, video_id: str, *tags: str) -> Reviewed:
@@ -233,6 +238,23 @@ class Library:
     def collect(self) -> Collected:
         return collect(self._existing())
 
+    def begin_backup(self, hours: float = 6) -> str:
+        """Keep every object until `end_backup` is given this name. Dump the catalog first, then copy the objects."""
+        if not 0 < hours <= backups.MAX_HOURS:
+            raise UsageError(f"A backup may stay open for more than 0 and up to {backups.MAX_HOURS} hours.")
+        with self._existing().catalog.write() as db:
+            return backups.begin(db, hours * 3600)
+
+    def end_backup(self, name: str) -> None:
+        with self._existing().catalog.write() as db:
+            backups.end(db, name)
+
+    def restore(self, *, repair: bool = False) -> Restored:
+        """Make a restored backup fit to run, and repeat the removals made since."""
+        self._must_exist()
+        with closing(open_services(self.settings, self._progress, restoring=True)) as services:
+            return restore(services, repair=repair)
+
     def snapshots(self) -> list[Snapshot]:
         """The kept snapshots, newest first."""
         with self._existing().catalog.read() as db:
@@ -266,9 +288,12 @@ class Library:
         return reviewed
 
     def _existing(self) -> Services:
+        self._must_exist()
+        return self.services
+
+    def _must_exist(self) -> None:
         if not library_exists(self.settings):
             raise LibraryError(f"There is no library in {self.settings.home}. Start one with `vidann run SOURCE`.")
-        return self.services
 
     def _rehearse(self, sources: Iterable[Source], options: SourceOptions | None, limit: int | None) -> Ingested:
         """A dry run against an empty library that is thrown away, so that even the folder is not made."""

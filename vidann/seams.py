@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from vidann.core.errors import Unavailable, UsageError
+from vidann.core.errors import LibraryError, Unavailable, UsageError
 from vidann.pipeline.services import Progress, Runner, Searchers, Services, no_progress
 from vidann.processes.runner import LocalRunner
 from vidann.settings import Settings
 from vidann.sources import Files
 from vidann.sources.buckets import Buckets
+from vidann.storage import backups, journal
 from vidann.storage.catalog import Catalog, postgres_catalog, sqlite_catalog
 from vidann.storage.objects import AREAS, FolderStore, ObjectStore
 from vidann.storage.s3_store import S3Store
@@ -23,13 +24,19 @@ def library_exists(settings: Settings) -> bool:
     return bool(settings.database_url) or (settings.home / SQLITE_FILE).exists()
 
 
-def open_services(settings: Settings, progress: Progress = no_progress) -> Services:
+def open_services(settings: Settings, progress: Progress = no_progress, *, restoring: bool = False) -> Services:
     try:
         catalog, objects = _catalog(settings), _objects(settings)
         runner, searchers = _runner(settings), _searchers(settings, catalog, objects)
     except ModuleNotFoundError as error:
         raise UsageError(f"These settings need {error.name}. Install vidann with its `cluster` extra.") from error
     catalog.upgrade()
+    with catalog.read() as db:
+        if backups.awaits_restore(db) and not restoring:
+            raise LibraryError(
+                f"{catalog.name} was restored from a dump, and may hold videos that have been removed since. "
+                "Copy back the objects and the newest journal, then run `vidann restore`."
+            )
     return Services(settings, catalog, objects, runner, searchers, Files({"s3": source_buckets(settings)}), progress)
 
 
@@ -50,7 +57,8 @@ def _objects(settings: Settings) -> ObjectStore:
 
 
 def source_buckets(settings: Settings) -> Buckets:
-    own = [f"{settings.object_store.rstrip('/')}/{area}/" for area in AREAS] if settings.object_store else []
+    areas = (*AREAS, journal.AREA)
+    own = [f"{settings.object_store.rstrip('/')}/{area}/" for area in areas] if settings.object_store else []
     return Buckets(settings.sources_access(), own)
 
 

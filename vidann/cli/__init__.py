@@ -5,12 +5,12 @@ import sys
 import typer
 
 from vidann import __version__
-from vidann.cli import care, looking, reviewing, steps, tags, trying
+from vidann.cli import backing_up, care, looking, reviewing, steps, tags, trying
 from vidann.cli.options import Global
 from vidann.core.errors import UsageError, VidannError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (trying.app, steps.app, looking.app, care.app):
+for commands in (trying.app, steps.app, looking.app, care.app, backing_up.app):
     app.add_typer(commands)
 app.add_typer(reviewing.app, name="review")
 app.add_typer(tags.app, name="tags")

@@ -50,18 +50,23 @@ def remove(
         unknown = library.remove(*ids)
         if purge:
             library.collect()
+        delayed = purge and library.status().backing_up
     if json:
         emit({"removed": len(ids) - len(unknown), "unknown": unknown})
     say(f"Removed {count(len(ids) - len(unknown), 'video')}.")
     if purge:
         say("Snapshots that learnt from them keep coded vectors and word counts, unused, until rebuilds replace them.")
+    if delayed:
+        complain("A backup is open, so their features and thumbnails stay until the first collection after it.")
     _exit_naming(unknown)
+    raise Exit(int(delayed))
 
 
 def _exit_naming(unknown: list[str]) -> None:
     for video_id in unknown:
         complain(f"The library has no video {video_id!r}. Check the id with `vidann show`.")
-    raise Exit(1 if unknown else 0)
+    if unknown:
+        raise Exit(1)
 
 
 @app.command()

@@ -66,6 +66,7 @@ def status(home: Global.home = None, json: Global.json = False) -> None:
         [
             *((name.replace("_", " "), f"{getattr(found, name):,}") for name in counts),
             *[("backfill", "paused until `vidann backfill resume`")] * found.backfill_paused,
+            *[("backup", "open, so collection deletes nothing")] * found.backing_up,
             ("encoder", found.encoder or "none yet"),
             ("snapshot", (found.snapshot or "none yet") + held),
             *[("not published", found.refusal)] * bool(found.refusal),

@@ -63,14 +63,15 @@ def say(message: str) -> None:
 
 
 def tell_of_waiting() -> None:
-    """A step that waits for a worker or a node says so, instead of seeming to hang."""
+    """A step that waits for a worker, a node or the object store says so, instead of seeming to hang."""
     import logging
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             say(record.getMessage())
 
-    logging.getLogger("vidann.cluster").addHandler(Handler(logging.WARNING))
+    for name in ("vidann.cluster", "vidann.storage.journal"):
+        logging.getLogger(name).addHandler(Handler(logging.WARNING))
 
 
 def complain(message: str) -> None:

@@ -17,7 +17,7 @@ from vidann.pipeline.remembering import Outcome, StoredMemory
 from vidann.pipeline.services import Services
 from vidann.pipeline.statements import has_news, restate, speaker
 from vidann.sources import SourceOptions, SourceReport, locations, source_address
-from vidann.storage import videos
+from vidann.storage import journal, videos
 from vidann.storage.catalog import PAGE, pages
 from vidann.storage.videos import Identity
 from vidann.storage.work import Priority
@@ -122,6 +122,8 @@ class Intake:
         for page in pages_of(iter(rivals)):
             take_page(page, whole)
         self._hide_unusable(address)
+        if not self._dry_run:
+            journal.save(self._services.catalog, self._services.objects)
         if whole:
             self._note_vanished(address)
 

@@ -14,7 +14,7 @@ from vidann.sources.announced import Announced
 from vidann.sources.buckets import Buckets
 from vidann.sources.folders import FolderReader
 from vidann.sources.manifests import manifest_format
-from vidann.storage import listings, uploads
+from vidann.storage import journal, listings, uploads
 from vidann.storage.catalog import Record
 from vidann.storage.leases import hold_lease
 
@@ -36,6 +36,7 @@ def scheduled_sources(settings: Settings) -> list[str]:
 
 def ingest_scheduled(services: Services) -> Ingested:
     """Raises Unavailable if a source could not be reached, once the others are done."""
+    journal.save(services.catalog, services.objects)
     report, failures = Ingested(), []
     try:
         take_upload_rows(services, report)

@@ -95,13 +95,14 @@ class Catalog:
         """Create the tables or bring them up to date, and refuse a library that this version cannot read."""
         with self.read() as db:
             if inspect(db).has_table(VERSION_TABLE):
-                if db.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) == REVISION:
-                    return
-                needed = library_state(db).oldest_reader
+                needed = db.execute(select(library.c.oldest_reader)).scalar_one()
                 if _release(needed) > _release(__version__):
                     raise LibraryError(
                         f"{self.name} needs vidann {needed} or later, and this is {__version__}. Upgrade vidann."
                     )
+                # A later migration that left `oldest_reader` alone can be read as it is.
+                if db.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) >= REVISION:
+                    return
         from vidann.storage.migrations import migrate
 
         with self.write() as db:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
+from vidann.storage import backups
 from vidann.storage.catalog import Record
 from vidann.storage.packs import SECTIONS, Pack
 from vidann.storage.schema import features, packs, videos
@@ -67,6 +68,9 @@ def move(db: Connection, rows: Sequence[Record], pack: Pack) -> None:
 
 
 def forget_empty_packs(db: Connection) -> list[str]:
+    """None during a backup, whose dump may name them."""
+    if backups.any_open(db):
+        return []
     empty = ~exists().where(features.c.pack == packs.c.key)
     return list(db.scalars(delete(packs).where(empty).returning(packs.c.key)))
 

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration, so that opening an up-to-date library need not import Alembic."""
 VERSION_TABLE = "vidann_version"
 """Not Alembic's usual name, so that another application's database is never taken for a library."""
@@ -42,6 +42,7 @@ library = Table(
     Column("barren_at", BigInteger),  # the counter when a rebuild last found nothing to learn
     Column("barren_min_count", Integer),
     Column("cleansed_at", BigInteger, nullable=False),  # suggestions citing videos hidden by then have been queued
+    Column("born", Double),  # what PostgreSQL's view `birth` said when the catalog was made or last restored
 )
 
 videos = Table(
@@ -81,6 +82,33 @@ removals = Table(
     Column("id", Text, index=True),  # id and content keep the file out, until `retry` clears them
     Column("content", Text, index=True),
     Column("revised", BigInteger, nullable=False, index=True),
+)
+
+journal = Table(
+    "journal",
+    tables,
+    Column("token", Text, primary_key=True),
+    Column("number", BigInteger, nullable=False),
+    Column("unsaved", JSON(none_as_null=True)),  # the entry, until it is in the object store
+)
+_unsaved = journal.c.unsaved.is_not(None)
+Index("ix_journal_unsaved", journal.c.number, sqlite_where=_unsaved, postgresql_where=_unsaved)
+
+owed_privacy = Table(
+    "owed_privacy",
+    tables,
+    # Private videos that a restored backup is too old to hold. They are private when they are ingested again.
+    Column("id", Text, primary_key=True),
+    Column("content", Text, index=True),
+    Column("speaker", Text),
+)
+
+backups = Table(
+    "backups",
+    tables,
+    Column("name", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+    Column("ended_at", Double),
 )
 
 leases = Table(

@@ -2,7 +2,7 @@
 
 import hashlib
 import mmap
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -12,6 +12,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, delete, insert, select, update
 
 from vidann.core.errors import LibraryError
+from vidann.storage import backups
 from vidann.storage.catalog import Now, library_state
 from vidann.storage.encoders import use_encoder
 from vidann.storage.objects import MissingObject, ObjectStore
@@ -141,6 +142,12 @@ def forget_unfinished(db: Connection, name: str) -> bool:
     return db.execute(delete(snapshots).where(unfinished)).rowcount > 0
 
 
+def forget_lost(db: Connection, names: Collection[str]) -> None:
+    """Without the live one, a first rebuild is due."""
+    db.execute(update(library).where(library.c.snapshot.in_(names)).values(snapshot=None, held=False, barren_at=None))
+    db.execute(delete(snapshots).where(snapshots.c.id.in_(names)))
+
+
 def drop_surplus(db: Connection, keep: int, grace_seconds: float) -> list[str]:
     """Drop dead builds and old snapshots. Their rows protect their objects until any reader has had time to finish."""
     current = library_state(db).snapshot
@@ -151,7 +158,8 @@ def drop_surplus(db: Connection, keep: int, grace_seconds: float) -> list[str]:
     dead = (snapshots.c.state == "building") & snapshots.c.lease.is_(None)
     surplus = update(snapshots).where(dead | snapshots.c.id.in_(proven[keep:] + rest[keep:]))
     dropped = list(db.scalars(surplus.values(state="dropped", dropped_at=Now()).returning(snapshots.c.id)))
-    db.execute(delete(snapshots).where(snapshots.c.dropped_at <= Now() - grace_seconds))
+    if not backups.any_open(db):
+        db.execute(delete(snapshots).where(snapshots.c.dropped_at <= Now() - grace_seconds))
     return dropped
 
 

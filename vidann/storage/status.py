@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, func, select
 
-from vidann.storage import decisions, features, snapshots, suggestions, videos
+from vidann.storage import backups, decisions, features, snapshots, suggestions, videos
 from vidann.storage.catalog import library_state
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.schema import annotations, work
@@ -42,6 +42,8 @@ class Status:
     refusal: str | None = None
     """Why the newest snapshot was not published, if the gate refused it."""
     backfill_paused: bool = False
+    backing_up: bool = False
+    """Whether an open backup keeps collection from deleting."""
     problems: tuple[Problem, ...] = ()
 
 
@@ -83,6 +85,7 @@ def read_status(db: Connection) -> Status:
         held=state.held,
         refusal=next((newest.refusal for newest in snapshots.kept(db)), None),
         backfill_paused=state.backfill_paused,
+        backing_up=backups.any_open(db),
         problems=tuple(Problem(*row) for row in problems),
     )
 

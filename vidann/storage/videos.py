@@ -1,17 +1,17 @@
 """The videos in the catalog, and what has to be redone when one is added, edited or removed."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, or_, select, true, union, update
 
 from vidann.core.uploads import METADATA_FIELDS, WHOLE_HASH_BYTES, File, Metadata
-from vidann.storage import changes, suggestions, work
+from vidann.storage import changes, journal, suggestions, work
 from vidann.storage.catalog import Now, Record, advance
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.features import HAS_FEATURES, is_ready
-from vidann.storage.schema import decisions, features, removals, videos
+from vidann.storage.schema import decisions, features, owed_privacy, removals, videos
 
 METADATA = tuple(videos.c[name] for name in METADATA_FIELDS)
 
@@ -97,6 +97,7 @@ def from_source(db: Connection, source: str, after: int, limit: int) -> Sequence
 def add(db: Connection, uploads: Sequence[tuple[Identity, Metadata]], priority: int) -> list[int]:
     if not uploads:
         return []
+    uploads = _with_owed_privacy(db, uploads)
     change, now = advance(db), db.scalar(select(Now()))
     rows = [
         identity.columns()
@@ -106,11 +107,34 @@ def add(db: Connection, uploads: Sequence[tuple[Identity, Metadata]], priority: 
     ]
     key_of: dict[str, int] = dict(db.execute(insert(videos).returning(videos.c.id, videos.c.key), rows).all())
     keys = [key_of[identity.id] for identity, _ in uploads]
+    if private := [key for key, (_, metadata) in zip(keys, uploads, strict=True) if metadata.private]:
+        journal.note(db, "private", list(describe(db, private).values()))
     with_files = [key for key, (identity, _) in zip(keys, uploads, strict=True) if identity.file]
     for encoder in encoders_in_use(db):
         work.queue(db, encoder, with_files, priority)
     work.queue(db, work.ANNOTATE, set(keys).difference(with_files), priority)
     return keys
+
+
+def _with_owed_privacy(db: Connection, uploads: Sequence[tuple[Identity, Metadata]]) -> list[tuple[Identity, Metadata]]:
+    by_id = owed_privacy.c.id.in_([identity.id for identity, _ in uploads])
+    by_content = owed_privacy.c.content.in_([identity.content for identity, _ in uploads if identity.content])
+    owed = db.execute(select(owed_privacy).where(by_id | by_content)).all()
+    if owed:
+        db.execute(delete(owed_privacy).where(by_id))
+
+    def settled(identity: Identity, metadata: Metadata) -> tuple[Identity, Metadata]:
+        for video_id, content, speaker in owed:
+            if video_id == identity.id or (content and content == identity.content):
+                stated_by = with_privacy_by(identity.stated_by, speaker)
+                return replace(identity, stated_by=stated_by), replace(metadata, private=True)
+        return identity, metadata
+
+    return [settled(*upload) for upload in uploads]
+
+
+def with_privacy_by(stated_by: Mapping[str, str], speaker: str | None) -> dict[str, str]:
+    return dict(stated_by) | ({"private": speaker} if speaker else {})
 
 
 def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: int) -> None:
@@ -136,6 +160,8 @@ def edit(db: Connection, key: int, metadata: Metadata, priority: int) -> None:
     teaches = _teaches(metadata, _is_reviewed(db, key))
     revised = {"revised": advance(db)} if teaches or old.teaches else {}
     db.execute(update(videos).where(videos.c.key == key).values(_columns(metadata) | revised | {"teaches": teaches}))
+    if metadata.private != old.private:
+        journal.note(db, "private" if metadata.private else "public", [old])
     suggestions.drop_tags(db, key, old.id, metadata.tags)
     if db.scalar(select(videos.c.location.is_(None) | HAS_FEATURES).where(videos.c.key == key)):
         work.queue(db, work.ANNOTATE, [key], priority)
@@ -154,13 +180,14 @@ def mark_revised(db: Connection, keys: Collection[int]) -> None:
 
 def remove(db: Connection, ids: Collection[str]) -> list[str]:
     """Delete videos with all that hangs on them, leaving a mark for snapshots and for ingest. Returns those found."""
-    columns = (videos.c.key, videos.c.id, videos.c.content, videos.c.revised)
+    columns = videos.c["key", "id", "content", "revised", "added_at", "stated_by"]
     gone = db.execute(delete(videos).where(videos.c.id.in_(ids)).returning(*columns)).all()
     if gone:
         change = advance(db)
         rows = [{"video": v.key, "id": v.id, "content": v.content, "revised": v.revised and change} for v in gone]
         db.execute(insert(removals), rows)
         changes.record(db, [video.id for video in gone], removed=True)
+        journal.note(db, "removed", gone)
     return [video.id for video in gone]
 
 
@@ -171,7 +198,10 @@ def removed(db: Connection, ids: Collection[str], contents: Collection[str]) -> 
 
 def readmit(db: Connection, video_id: str) -> bool:
     """Let the next ingest take a removed video in again."""
-    return db.execute(update(removals).where(removals.c.id == video_id).values(id=None, content=None)).rowcount > 0
+    found = db.execute(update(removals).where(removals.c.id == video_id).values(id=None, content=None)).rowcount > 0
+    if found:
+        journal.note_readmitted(db, video_id)
+    return found
 
 
 def hidden_since(db: Connection, counter: int) -> list[int]:
