@@ -50,8 +50,8 @@ workers:
   queues: [extract, live, build, annotate]
   terminationGracePeriodSeconds: 600
   resources:
-    requests: {cpu: 1, memory: 2Gi}
-    limits: {memory: 6Gi}
+    requests: {cpu: 1, memory: 2304Mi} # 256Mi, and 1Gi a process. Each process can use a core.
+    limits: {memory: 7Gi} # With room for one decoder at its own limit.
   autoscaling: &autoscaling # Needs KEDA, and metrics.serviceMonitor.
     enabled: false
     prometheus: "" # Its address.
@@ -88,18 +88,20 @@ shardNodes:
   processes: 2
   spread: {kubernetes.io/hostname: ScheduleAnyway, topology.kubernetes.io/zone: ScheduleAnyway}
   resources:
-    requests: {cpu: 250m, memory: 512Mi}
-    limits: {memory: 2Gi}
+    requests: {cpu: 100m, memory: 512Mi} # Add its shards, by docs/shard-nodes.md.
+    limits: {memory: 4Gi}
 
 # Ingests uploads as MinIO announces them. Other servers' buckets are only listed.
 listener:
   enabled: false
-  resources: &small
-    requests: {cpu: 50m, memory: 128Mi}
+  resources:
+    requests: {cpu: 20m, memory: 256Mi}
     limits: {memory: 512Mi}
 
 metrics:
-  resources: *small
+  resources:
+    requests: {cpu: 10m, memory: 160Mi}
+    limits: {memory: 512Mi}
   allowFrom: []
   serviceMonitor: {enabled: false, interval: 30s, labels: {}} # Both need the Prometheus Operator.
   prometheusRule: {enabled: false, labels: {}}
@@ -142,12 +144,12 @@ airflow:
     replicas: 1
     terminationGracePeriodSeconds: 120 # Its tasks only wait for vidann's workers, and the next run takes up their work.
     resources:
-      requests: {cpu: 250m, memory: 1Gi}
+      requests: {cpu: 100m, memory: 768Mi}
       limits: {memory: 4Gi}
   history: # Beside each worker.
     resources:
-      requests: {cpu: 10m, memory: 128Mi}
-      limits: {memory: 512Mi}
+      requests: {cpu: 10m, memory: 64Mi}
+      limits: {memory: 1Gi}
 
 # The bundled servers are for a trial: each has one replica, no TLS and no backup.
 postgresql:
@@ -168,7 +170,7 @@ redis:
   securityContext: {runAsUser: 999, runAsGroup: 999, fsGroup: 999}
   allowFrom: []
   resources:
-    requests: {cpu: 50m, memory: 64Mi}
+    requests: {cpu: 20m, memory: 64Mi}
     limits: {memory: 1Gi}
 
 s3:
@@ -182,7 +184,7 @@ s3:
   securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 1000}
   allowFrom: []
   resources:
-    requests: {cpu: 100m, memory: 256Mi}
+    requests: {cpu: 100m, memory: 384Mi}
     limits: {memory: 2Gi}
 
 # A port is open only to the pods that use it, and to the NetworkPolicy peers in its component's `allowFrom`.
