@@ -15,7 +15,7 @@ from vidann.cluster import tickets
 from vidann.cluster.broker import broker_errors, connect
 from vidann.core.errors import VidannError
 from vidann.pipeline.tasks import QUEUES
-from vidann.storage import counters, nodes, snapshots, work
+from vidann.storage import backups, counters, journal, nodes, snapshots, work
 from vidann.storage.catalog import Now
 from vidann.storage.status import read_status
 
@@ -87,6 +87,7 @@ def _totals(db: Connection) -> Iterator[Metric]:
         buckets = list(zip(map(floatToGoString, counters.WAIT_BUCKETS), counts, strict=True))
         waits.add_metric([lane], buckets, totals[f"waited:{lane}"])
     yield from (failures, waits)
+    yield CounterMetricFamily("vidann_ingests", "Scheduled ingests that reached every source.", totals["ingests"])
 
 
 def _state(db: Connection) -> Iterator[Metric]:
@@ -102,7 +103,10 @@ def _state(db: Connection) -> Iterator[Metric]:
         ),
         "shard_nodes": ("Living shard nodes.", len(nodes.living_nodes(db))),
         "shard_coverage": ("The share of the live snapshot's shards that a node holds.", nodes.shard_coverage(db)),
+        "unsaved_journal_entries": ("Removals and changes of privacy not yet in the journal.", journal.unsaved(db)),
     }
+    if (since := backups.age(db)) is not None:
+        gauges["backup_age_seconds"] = ("Since the last backup ended.", since)
     if live:
         age = db.execute(select(Now())).scalar_one() - live.started_at
         gauges["snapshot_age_seconds"] = ("Since the live snapshot's build began.", age)

@@ -204,6 +204,15 @@ def test_a_journal_that_comes_late_is_still_replayed(library, old, new):
     assert "1 video removed again" in new.vidann("restore").stderr
 
 
+def test_with_no_dump_at_all_the_journal_still_keeps_videos_out(library, old, new, open_library, folder):
+    library.remove("cat-1.mp4")
+    new.put(old.objects("journal/"))
+    anew = open_library(new)
+    assert [check.name for check in anew.doctor() if not check.ok] == ["journal"]
+    anew.restore()
+    assert anew.ingest(folder).removed_examples == ["cat-1.mp4"]
+
+
 def test_a_reader_whose_cursor_is_from_after_the_backup_misses_nothing(library, old, restore, folder, clips):
     copy, cursor = {}, 0
 

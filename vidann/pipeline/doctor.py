@@ -11,7 +11,7 @@ from vidann.pipeline.encoders import encoder_name
 from vidann.pipeline.scheduled import check_sources
 from vidann.pipeline.services import Services
 from vidann.settings import DEFAULT_ENCODER
-from vidann.storage import features, packs, snapshots
+from vidann.storage import features, journal, packs, snapshots
 from vidann.storage.encoders import encoders_in_use, queue_extractions
 from vidann.storage.status import read_status
 
@@ -39,6 +39,7 @@ def doctor(services: Services, *, repair: bool = False) -> Iterator[Check]:
         "sources": check_sources,
         "features": partial(_features, repair=repair),
         "snapshot": _snapshot,
+        "journal": _journal,
         "videos": _videos,
     }
     return (checked(name, partial(check, services)) for name, check in checks.items())
@@ -102,6 +103,15 @@ def _snapshot(services: Services) -> str:
     for part in live.checksums:
         snapshots.open_part(services.objects, live, part).close()
     return f"{live.id} matches its checksums."
+
+
+def _journal(services: Services) -> str:
+    if lost := journal.lost(services.catalog, services.objects):
+        raise LibraryError(
+            f"The catalog lacks {len(lost):,} removals or changes of privacy that the object store records, so it is "
+            "older or another library's. If it was restored or made anew, run `vidann restore`."
+        )
+    return "The catalog has every removal that the object store records."
 
 
 def _videos(services: Services) -> str:

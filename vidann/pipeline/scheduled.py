@@ -14,7 +14,7 @@ from vidann.sources.announced import Announced
 from vidann.sources.buckets import Buckets
 from vidann.sources.folders import FolderReader
 from vidann.sources.manifests import manifest_format
-from vidann.storage import journal, listings, uploads
+from vidann.storage import counters, journal, listings, uploads
 from vidann.storage.catalog import Record
 from vidann.storage.leases import hold_lease
 
@@ -53,6 +53,8 @@ def ingest_scheduled(services: Services) -> Ingested:
             log.warning("%s", problem)
     if failures:
         raise Unavailable("\n".join(failures))
+    with services.catalog.write() as db:
+        counters.add(db, {"ingests": 1})
     return report
 
 

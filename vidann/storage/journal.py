@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 from uuid import uuid4
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from vidann.core.errors import LibraryError, Unavailable
 from vidann.storage.catalog import PAGE, Catalog, Now, Record, advance, pages, to_json
@@ -20,6 +20,8 @@ from vidann.storage.schema import journal
 
 AREA = "journal"
 Kind = Literal["removed", "readmitted", "private", "public"]
+
+_UNSAVED = journal.c.unsaved.is_not(None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +57,17 @@ def _note(db: Connection, kind: Kind, facts: Sequence[tuple[Any, ...]]) -> None:
         db.execute(insert(journal), [{"token": e.token, "number": number, "unsaved": asdict(e)} for e in entries])
 
 
+def unsaved(db: Connection) -> int:
+    return db.execute(select(func.count()).where(_UNSAVED)).scalar_one()
+
+
 def save(catalog: Catalog, objects: ObjectStore) -> None:
     """Write the noted entries to the object store. Those that cannot be written wait for the next call."""
-    unsaved = select(journal.c.unsaved).where(journal.c.unsaved.is_not(None)).order_by(journal.c.number).limit(PAGE)
+    oldest = select(journal.c.unsaved).where(_UNSAVED).order_by(journal.c.number).limit(PAGE)
     try:
         while True:
             with catalog.read() as db:
-                entries = db.scalars(unsaved).all()
+                entries = db.scalars(oldest).all()
             if not entries:
                 return
             # Named after the last, so that a catalog which knows that one knows them all.
