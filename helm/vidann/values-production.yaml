@@ -25,7 +25,7 @@ serviceAccount:
 workers:
   processes: 4
   resources:
-    requests: {cpu: 4, memory: 6Gi, ephemeral-storage: 20Gi}
+    requests: {cpu: 4, memory: 4352Mi, ephemeral-storage: 20Gi}
     limits: {memory: 12Gi}
   autoscaling:
     enabled: true

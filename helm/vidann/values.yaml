@@ -46,12 +46,12 @@ pods:
 # Decode videos, rebuild and annotate. A worker that is told to stop finishes its tasks within the grace period.
 workers:
   replicas: 1
-  processes: 2
+  processes: 1
   queues: [extract, live, build, annotate]
   terminationGracePeriodSeconds: 600
   resources:
-    requests: {cpu: 1, memory: 2304Mi} # 256Mi, and 1Gi a process. Each process can use a core.
-    limits: {memory: 7Gi} # With room for one decoder at its own limit.
+    requests: {cpu: 1, memory: 1280Mi} # 256Mi, and a core and 1Gi for each process.
+    limits: {memory: 6Gi} # With room for one decoder at its own limit.
   autoscaling: &autoscaling # Needs KEDA, and metrics.serviceMonitor.
     enabled: false
     prometheus: "" # Its address.

@@ -168,7 +168,8 @@ def test_an_existing_secret_may_have_its_own_keys_and_a_share_is_mounted():
 def test_a_component_adds_to_what_all_pods_have():
     pods = pod_templates(render({"pods": {"nodeSelector": {"a": "1"}}, "workers": {"nodeSelector": {"b": "2"}}}))
     selectors = {name: pod["spec"]["nodeSelector"] for name, pod in pods.items()}
-    assert selectors == dict.fromkeys(pods, {"a": "1"}) | {"worker": {"a": "1", "b": "2"}}  # noqa: RUF024
+    assert selectors.pop("worker") == {"a": "1", "b": "2"}
+    assert all(selector == {"a": "1"} for selector in selectors.values())
 
 
 def test_a_port_is_open_to_exactly_the_pods_that_use_it():

@@ -1,4 +1,4 @@
-{{/* A Deployment, or the component's `kind`, as far as its pods' containers, which the caller adds. `alone`: never two pods. */}}
+{{/* A Deployment, or the component's `kind`, as far as its pods' containers, which the caller adds. It may have a `strategy`. */}}
 {{- define "vidann.workload" -}}
 apiVersion: apps/v1
 kind: {{ .kind | default "Deployment" }}
@@ -10,9 +10,12 @@ spec:
   {{- if eq (toString .kind) "StatefulSet" }}
   serviceName: {{ include "vidann.name" . }}
   podManagementPolicy: Parallel
+  {{- else }}
+  {{- /* A first start may wait for the servers, a migration and the encoder's download. */}}
+  progressDeadlineSeconds: 1800
   {{- end }}
-  {{- if .alone }}
-  strategy: {type: Recreate}
+  {{- with .strategy }}
+  strategy: {{ toJson . }}
   {{- end }}
   selector:
     matchLabels:
@@ -153,7 +156,7 @@ initContainers:
   {{- end }}
 {{- end }}
 
-{{/* For a probe that starts Python, which takes seconds on a busy machine. Takes its command. */}}
+{{/* For a probe that starts Python, which takes over half a second of CPU. Takes its command. */}}
 {{- define "vidann.execProbe" -}}
 exec: {command: {{ toJson . }}}
 periodSeconds: 30

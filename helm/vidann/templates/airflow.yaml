@@ -6,8 +6,9 @@
       "AIRFLOW__API__PORT" "8080"
       "AIRFLOW__CORE__EXECUTION_API_SERVER_URL" (printf "http://%s-airflow-api-server:8080/execution/" (include "vidann.fullname" .)) }}
 {{- if .Values.airflow.ingress.enabled }}
-{{- /* The ingress controller's address is not known, and its headers say whether cookies must be secure. */}}
+{{- /* The ingress controller's address is not known, and its headers say whether the browser uses TLS. */}}
 {{- $_ := set $options "FORWARDED_ALLOW_IPS" "*" }}
+{{- $_ := set $options "AIRFLOW__FAB__COOKIE_SECURE" (not (empty .Values.airflow.ingress.tlsSecret)) }}
 {{- end }}
 {{- range $name, $value := mergeOverwrite $options .Values.airflow.options }}
 {{ $name }}: {{ include "vidann.text" $value }}
@@ -98,7 +99,10 @@ spec:
 {{- end }}
 {{- end }}
 
-{{- /* Ready after its first heartbeat, and restarted after five minutes without one. Takes the type of job. */}}
+{{- /*
+Ready after its first heartbeat, and restarted after five minutes without one. Takes the type of job.
+It is seldom run, since it takes two seconds of CPU.
+*/}}
 {{- define "vidann.heartbeatProbes" -}}
 {{- $check := list "airflow" "jobs" "check" "--local" "--job-type" . | toJson -}}
 startupProbe: {exec: {command: {{ $check }}}, periodSeconds: 20, timeoutSeconds: 50, failureThreshold: 15}

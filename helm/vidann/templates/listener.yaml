@@ -1,5 +1,6 @@
 {{- if .Values.listener.enabled }}
-{{- $listener := dict "root" $ "name" "listener" "alone" true "values" .Values.listener "needs" (list "catalog" "broker" "store" "sources") }}
+{{- $listener := dict "root" $ "name" "listener" "values" .Values.listener "needs" (list "catalog" "broker" "store" "sources")
+      "strategy" (dict "type" "Recreate") }}
 {{ include "vidann.workload" $listener }}
       {{- include "vidann.init" (list $listener "wait") | nindent 6 }}
       containers:

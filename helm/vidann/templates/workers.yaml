@@ -2,6 +2,10 @@
 {{- range $name, $values := $pools }}
 {{- if dig "enabled" true $values }}
 {{- $worker := dict "root" $ "name" $name "values" $values "needs" (list "catalog" "broker" "store" "sources" "volumes") }}
+{{- if eq $name "gpu-worker" }}
+{{- /* A new pod may have no GPU until an old one has gone. */}}
+{{- $_ := set $worker "strategy" (dict "rollingUpdate" (dict "maxSurge" 0 "maxUnavailable" 1)) }}
+{{- end }}
 ---
 {{ include "vidann.workload" $worker }}
       {{- include "vidann.init" (list $worker "wait" "models") | nindent 6 }}
