@@ -10,13 +10,15 @@ RUN mkdir vidann && touch README.md vidann/__init__.py \
     && /opt/uv/bin/uv sync --locked --no-dev --extra airflow --compile-bytecode --no-cache \
         --python python3 --no-python-downloads
 ARG GPU=false
+# uv leaves a lock file that anyone may write to.
 RUN case "$GPU" in \
         false) ;; \
         true) version=$(.venv/bin/python -c "from importlib.metadata import version; print(version('onnxruntime'))") \
             && /opt/uv/bin/uv pip uninstall onnxruntime \
             && /opt/uv/bin/uv pip install --compile-bytecode --no-cache "onnxruntime-gpu[cuda,cudnn]==$version" ;; \
         *) echo "GPU must be true or false." >&2; exit 2 ;; \
-    esac
+    esac \
+    && rm .venv/.lock
 
 FROM libraries AS models
 COPY vidann/core vidann/core

@@ -19,9 +19,17 @@ NAMELESS_USER = "1000770000:0"
 """As OpenShift would choose: in no passwd file, and in group 0."""
 DOWNLOAD_SETTINGS = ("HF_HUB_", "HF_ENDPOINT", "PIP_INDEX_URL", "UV_HTTP_TIMEOUT")
 """This machine's variables that start so go into the local base."""
-DEMO = "vidann demo | tee /tmp/demo && grep -q 'upload-1' /tmp/demo"
-ROLES = "python -m workers --help && airflow version && airflow db migrate && airflow dags reserialize"
-DAGS = "airflow dags list --output plain | grep vidann_extract"
+DEMO = "vidann demo > /tmp/demo && cat /tmp/demo && grep -q 'upload-1.*cat (0' /tmp/demo"
+ROLES = """
+export AIRFLOW__LOGGING__LOGGING_LEVEL=ERROR
+python -m workers --help
+python -c 'import matplotlib.pyplot'
+airflow version
+airflow db migrate
+airflow dags reserialize
+airflow dags list --output plain | grep vidann_extract
+python -c 'from airflow.api_fastapi.app import create_app; create_app()'
+"""
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,7 @@ def check(buildah: Buildah) -> None:
     buildah.build()
     buildah.run('test "$(id -u):$(id -g)" = 10001:10001 && test -z "$(find /opt /usr -writable ! -type l)"')
     buildah.run(DEMO, online=True)
-    buildah.run(f"{ROLES} && {DAGS}", user=NAMELESS_USER)
+    buildah.run(ROLES, user=NAMELESS_USER)
     buildah.build(MODELS="siglip")
     buildah.run('test -z "$(find /opt /tmp /data -name "*.safetensors" -o -size +400M)"')
     buildah.run(f'{DEMO} && python -m workers models && test -z "$(find /data -name "*.onnx")"', user=NAMELESS_USER)

@@ -3,9 +3,8 @@
 import logging
 
 from vidann import Library
-from vidann.features.encoders import encoder_identity
+from vidann.features.encoders import ENCODER_NAMES, encoder_identity
 from vidann.pipeline.delivery import deliver_models
-from vidann.pipeline.encoders import encoder_name
 from vidann.settings import DEFAULT_ENCODER
 from vidann.storage.encoders import encoders_in_use
 
@@ -20,6 +19,8 @@ def main() -> None:
             identities = encoders_in_use(db)
         if (asked := services.settings.encoder) or not identities:
             identities.append(encoder_identity(asked or DEFAULT_ENCODER))
-        for identity in dict.fromkeys(identities):
-            deliver_models(services, encoder_name(identity))
-            log.info("The encoder %s is ready.", identity)
+        # An encoder that an upgrade has replaced is passed over, or no worker could start to extract with the new one.
+        for name in ENCODER_NAMES:
+            if encoder_identity(name) in identities:
+                deliver_models(services, name)
+                log.info("The encoder %s is ready.", name)

@@ -20,9 +20,11 @@ from vidann.pipeline import delivery
 from vidann.pipeline.collect import collect
 from vidann.pipeline.delivery import deliver_models, ready_encoder
 from vidann.storage.catalog import Now
+from vidann.storage.encoders import use_encoder
 from vidann.storage.schema import leases
+from workers import models
 
-SIGLIP = encoder_identity("siglip")
+SIGLIP, JEC = encoder_identity("siglip"), encoder_identity("jec")
 MODELS = {"pictures-int8.onnx": b"pictures True " * 20, "text-int8.onnx": b"text True " * 20}
 
 
@@ -170,6 +172,22 @@ def test_baked_models_and_jec_need_no_delivery(machine, conversions, monkeypatch
     for name in ("siglip", "jec"):
         deliver_models(services, name)
     assert (stored(services), cached(services), len(conversions)) == ([], {}, 2)
+
+
+@pytest.mark.parametrize(
+    ("in_use", "asked", "expected"),
+    [(None, "", MODELS), (SIGLIP, "", MODELS), (JEC, "", {}), (JEC, "siglip", MODELS), ("siglip-00000000", "", {})],
+    ids=["a new library", "its own", "jec", "about to change", "replaced by an upgrade"],
+)
+def test_the_command_follows_the_librarys_encoder(machine, conversions, monkeypatch, in_use, asked, expected):
+    services = machine("a")
+    if in_use:
+        with services.catalog.write() as db:
+            use_encoder(db, in_use)
+    for name, value in (services.settings.export() | {"encoder": asked}).items():
+        monkeypatch.setenv(f"VIDANN_{name.upper()}", "" if value is None else str(value))
+    models.main()
+    assert cached(services) == expected
 
 
 def test_a_worker_fetches_what_it_lacks_and_then_asks_no_more(machine, conversions):
