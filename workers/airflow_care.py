@@ -30,6 +30,7 @@ def setup() -> None:
 def wait() -> None:
     patiently(lambda: _run(_database(), "SELECT 1"))
     _airflow("db", "check-migrations", f"--migration-wait-timeout={MIGRATION_SECONDS}")
+    patiently(_require_login)
 
 
 def keep_history(days: int, once: bool) -> None:
@@ -48,6 +49,12 @@ def _forget(before: datetime) -> None:
             shutil.rmtree(run)
 
 
+def _require_login() -> None:
+    """Making the first login also makes the roles, which an API server starting meanwhile would make a second time."""
+    if not _run(_database(), "SELECT 1 FROM ab_user LIMIT 1"):
+        raise Unavailable("Airflow has no login yet. Run `python -m workers airflow-setup`.")
+
+
 def _create_database() -> None:
     """Its own is tried first, so a login that may use no other database still works."""
     url = _database()
@@ -61,11 +68,11 @@ def _create_database() -> None:
             raise error from None
 
 
-def _run(url: URL, statement: str) -> None:
+def _run(url: URL, statement: str) -> int:
     engine = create_engine(url, isolation_level="AUTOCOMMIT", poolclass=NullPool, connect_args={"connect_timeout": 10})
     try:
         with engine.connect() as db:
-            db.execute(text(statement))
+            return db.execute(text(statement)).rowcount
     except DBAPIError as error:
         cause = " ".join(str(error.orig).split()).rstrip(".?")
         raise Unavailable(

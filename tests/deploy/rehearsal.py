@@ -17,7 +17,9 @@ from stack.servers import Postgres, kill_tree, wait_until
 from stack.services import inherited
 from tests.deploy.containers import image_variables, ports_in
 
-PATIENCE_SECONDS = 400
+PATIENCE_SECONDS = 300
+LOG_PORT = 8793
+"""Airflow's worker cannot bind its log server to one address, so it is not started here."""
 
 
 class Rehearsal(ExitStack):
@@ -65,7 +67,7 @@ class Rehearsal(ExitStack):
     def _passes(self, container):
         if container.once:
             return self._processes[container.name].poll() == 0
-        return all(self._answers(check, container) for check in container.checks)
+        return all(self._answers(check, container) for check in container.checks if check != LOG_PORT)
 
     def _answers(self, check, container):
         if isinstance(check, int):
@@ -83,7 +85,7 @@ class Rehearsal(ExitStack):
         command = container.command
         if command[0] == "weed":  # These would be 10,000 above the others, where they may be taken.
             command = [*command, *(f"-{part}.port.grpc={free_port()}" for part in ["master", "volume", "filer", "s3"])]
-        if command[:3] == ["airflow", "celery", "worker"]:  # Its log server cannot be bound to one address.
+        if command[:3] == ["airflow", "celery", "worker"]:
             command = [*command, "--skip-serve-logs"]
         with (self.folder / f"{container.name}.log").open("wb") as log:
             return self._launch(container, command, log)

@@ -20,6 +20,7 @@ from tests.servers import missing
 from vidann.settings import Settings
 
 OTHERS = {"AIRFLOW_HOME", "AIRFLOW_CONFIG", "AIRFLOW_ADMIN_USER", "AIRFLOW_ADMIN_PASSWORD"}
+OTHERS |= {"POSTGRES_PASSWORD", "REDIS_PASSWORD"}  # The chart puts these into addresses.
 
 
 @pytest.fixture(params=["compose", "chart"])
