@@ -197,3 +197,14 @@ def test_a_worker_fetches_what_it_lacks_and_then_asks_no_more(machine, conversio
     first.objects.delete(stored(first))
     ready_encoder(second, SIGLIP)
     assert stored(first) == []
+
+
+def test_a_machine_with_no_hub_extracts_and_fits_without_being_prepared(machine, shared, clips, tmp_path):
+    deliver_models(machine("first", model_cache=ModelPlaces.default().cache), "siglip")
+    offline = shared | {"encoder": "siglip", "model_folder": tmp_path / "nowhere", "processes": 1}
+    with Library(tmp_path / "b", model_cache=tmp_path / "extracting", **offline) as library:
+        library.ingest(clips.new)
+        assert library.extract().videos == 6
+    with Library(tmp_path / "c", model_cache=tmp_path / "fitting", **offline) as library:
+        library.add_tags("retinal scan")
+        assert library.rebuild().published

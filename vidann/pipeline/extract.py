@@ -9,8 +9,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from vidann.core.errors import InputError, Outage, Unavailable, UnreadableVideo
+from vidann.pipeline.delivery import ready_encoder
 from vidann.pipeline.dispatch import drain
-from vidann.pipeline.encoders import encoder_name, settle_encoder
+from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import Decoder, Extraction, about
 from vidann.processes.quota import usable_processes
@@ -92,7 +93,7 @@ class _Batch:
         return time.monotonic() > self._deadline
 
     def extract(self, decoder: Decoder, claim: Claim, video: Record, threads: int) -> None:
-        name = encoder_name(claim.step)
+        name = ready_encoder(self._services, claim.step)
         decoder.prepare(name, threads)
         try:
             found = decoder.extract(video.location, name, threads, lambda: self.commit() if self.is_due() else None)

@@ -3,7 +3,7 @@
 from vidann.features.encoders import tag_vectors
 from vidann.features.starter import starter_tags
 from vidann.models.priors import Priors
-from vidann.pipeline.encoders import encoder_name
+from vidann.pipeline.delivery import ready_encoder
 from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.processes.quota import usable_processes
@@ -18,7 +18,7 @@ BACKGROUND_ROWS = 32
 def gather_priors(services: Services, encoder: str) -> tuple[Priors, int | None]:
     """Also how many videos make the background, or None if the encoder has no text tower to use one."""
     rules, settings = current_rules(services.catalog), services.settings
-    vectors = tag_vectors(encoder_name(encoder), settings.model_places(), usable_processes(settings))
+    vectors = tag_vectors(ready_encoder(services, encoder), settings.model_places(), usable_processes(settings))
     with services.catalog.read() as db:
         keys = features.background(db, encoder) if vectors else []
     pieces = read_pieces(services.catalog, services.objects, encoder, "rows", keys)
