@@ -7,8 +7,6 @@ from contextlib import ExitStack
 from uuid import uuid4
 
 import pytest
-from alembic.command import upgrade
-from alembic.config import Config
 from sqlalchemy import text
 
 from stack.install import program
@@ -287,12 +285,10 @@ def test_a_backup_delays_a_purge_until_it_ends_or_its_time_runs_out(library, old
         library.begin_backup(float("inf"))
 
 
-def test_an_older_catalog_is_migrated_and_a_later_compatible_one_is_left_alone(old):
+def test_a_later_compatible_catalog_is_left_alone(old):
     catalog = postgres_catalog(old.url, 60)
+    catalog.upgrade()
     with catalog.write() as db:
-        config = Config(attributes={"connection": db})
-        config.set_main_option("script_location", "vidann:storage/migrations")
-        upgrade(config, "0001")
         db.execute(text("INSERT INTO uploads (id, title) VALUES ('a1', 'Dawn patrol')"))
     with Library(**old.settings) as library:
         assert library.ingest_scheduled().new == 1

@@ -1,4 +1,4 @@
-"""The ways to train a detector, by name: vidann's own, and the paper's six runs. Importing this loads nothing numeric."""
+"""The ways to train a detector: vidann's own, and the paper's six runs. Importing this loads nothing numeric."""
 
 from dataclasses import dataclass
 from importlib import import_module

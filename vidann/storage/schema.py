@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0002"
+REVISION = "0001"
 """The newest migration, so that opening an up-to-date library need not import Alembic."""
 VERSION_TABLE = "vidann_version"
 """Not Alembic's usual name, so that another application's database is never taken for a library."""
@@ -221,6 +221,37 @@ tag_rules = Table(
     Column("blocked", Boolean, nullable=False),
     Column("merged_into", Text),
     Column("term", Text),
+)
+
+concepts = Table(
+    "concepts",
+    tables,
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("category", Text, nullable=False),
+    Column("max_videos", Integer),
+    Column("max_seconds", Double),
+    Column("run", Text, nullable=False),
+)
+
+shot_labels = Table(
+    "shot_labels",
+    tables,
+    _video(),
+    Column("concept", Text, primary_key=True),  # its key
+    Column("judged", JSON, nullable=False),  # [start, end, relevance] of each span
+)
+
+hits = Table(
+    "hits",
+    tables,
+    _video(),
+    Column("concept", Text, primary_key=True),  # its name
+    Column("start_seconds", Double, primary_key=True),
+    Column("end_seconds", Double, nullable=False),
+    Column("score", Double, nullable=False),
+    Index("ix_hits_best", "concept", "score"),
 )
 
 changes = Table(

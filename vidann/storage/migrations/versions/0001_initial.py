@@ -9,6 +9,13 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "backups",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "changes",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("cursor", sa.BigInteger(), nullable=False),
@@ -17,10 +24,35 @@ def upgrade() -> None:
         sa.UniqueConstraint("cursor"),
     )
     op.create_table(
+        "concepts",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("query", sa.Text(), nullable=False),
+        sa.Column("category", sa.Text(), nullable=False),
+        sa.Column("max_videos", sa.Integer(), nullable=True),
+        sa.Column("max_seconds", sa.Double(), nullable=True),
+        sa.Column("run", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
         "counters",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "journal",
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("unsaved", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("token"),
+    )
+    op.create_index(
+        "ix_journal_unsaved",
+        "journal",
+        ["number"],
+        sqlite_where=sa.text("unsaved IS NOT NULL"),
+        postgresql_where=sa.text("unsaved IS NOT NULL"),
     )
     op.create_table(
         "leases",
@@ -41,6 +73,7 @@ def upgrade() -> None:
         sa.Column("barren_at", sa.BigInteger(), nullable=True),
         sa.Column("barren_min_count", sa.Integer(), nullable=True),
         sa.Column("cleansed_at", sa.BigInteger(), nullable=False),
+        sa.Column("born", sa.Double(), nullable=True),
     )
     op.create_table(
         "listings",
@@ -61,6 +94,14 @@ def upgrade() -> None:
         sa.Column("shards", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
+    op.create_table(
+        "owed_privacy",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=True),
+        sa.Column("speaker", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_owed_privacy_content", "owed_privacy", ["content"])
     op.create_table(
         "packs",
         sa.Column("key", sa.Text(), nullable=False),
@@ -206,6 +247,25 @@ def upgrade() -> None:
     op.create_index("ix_features_encoder", "features", ["encoder"])
     op.create_index("ix_features_pack", "features", ["pack"])
     op.create_table(
+        "hits",
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("concept", sa.Text(), nullable=False),
+        sa.Column("start_seconds", sa.Double(), nullable=False),
+        sa.Column("end_seconds", sa.Double(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("video", "concept", "start_seconds"),
+    )
+    op.create_index("ix_hits_best", "hits", ["concept", "score"])
+    op.create_table(
+        "shot_labels",
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("concept", sa.Text(), nullable=False),
+        sa.Column("judged", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("video", "concept"),
+    )
+    op.create_table(
         "suggestions",
         sa.Column("video", sa.Integer(), nullable=False),
         sa.Column("rank", sa.Integer(), nullable=False),
@@ -251,6 +311,10 @@ def upgrade() -> None:
     )
     for statement in (*_VIEWS, *_TRIGGERS[op.get_bind().dialect.name]):
         op.execute(statement)
+    if op.get_bind().dialect.name == "postgresql":
+        # Restoring a dump computes the view anew, and copies the column.
+        op.execute("CREATE MATERIALIZED VIEW birth AS SELECT date_part('epoch', clock_timestamp()) AS born")
+        op.execute("UPDATE library SET born = (SELECT born FROM birth)")
 
 
 _VIEWS = (
@@ -267,6 +331,9 @@ _VIEWS = (
     FROM decisions
     JOIN videos ON videos.key = decisions.video
     LEFT JOIN tag_rules ON tag_rules.key = decisions.key""",
+    """CREATE VIEW concept_hits AS
+    SELECT videos.id AS video_id, hits.concept, hits.start_seconds, hits.end_seconds, hits.score
+    FROM hits JOIN videos ON videos.key = hits.video""",
     "CREATE VIEW suggestion_changes AS SELECT cursor, id AS video_id, removed FROM changes",
 )
 
