@@ -1,0 +1,49 @@
+"""Trained detectors, and how their scores of rows become scores of shots."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from vidann.concepts.interface import Footage
+from vidann.concepts.pooling import row_shares
+from vidann.core.arrays import Arrays, Floats
+from vidann.models.pictures.views import unit
+
+# A shot that the encoder never saw gets at most this share of its neighbours' chance, so it is never a hit by itself.
+_UNSEEN_SHARE = 0.45
+# A neighbour says half as much from this far away.
+_HALVING_SECONDS = 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class LinearDetectors:
+    weights: Floats  # (the encoder's width, concepts)
+    biases: Floats  # (concepts,) with the weights, a unit vector's log odds
+
+    def score(self, footage: Sequence[Footage]) -> list[Floats]:
+        return [self._score(video) for video in footage]
+
+    def to_arrays(self) -> Arrays:
+        return {"weights": self.weights, "biases": self.biases}
+
+    def _score(self, video: Footage) -> Floats:
+        if not len(video.rows) or not len(self.weights):
+            return np.zeros((len(video.shots), len(self.biases)), np.float32)
+        # In double precision, so that sure shots are still told apart after rounding.
+        odds = (unit(video.rows.vectors) @ self.weights + self.biases).astype(np.float64)
+        shares = row_shares(video)
+        chances = expit(shares @ odds)
+        unseen = np.diff(shares.indptr) == 0
+        chances[unseen] = _from_neighbours(video.shots[unseen].mean(axis=1), video.rows.spans, expit(odds))
+        return np.asarray(chances, np.float32)
+
+
+def _from_neighbours(moments: np.ndarray, spans: Floats, chances: np.ndarray) -> np.ndarray:
+    """The mean of the rows before and after each moment, each marked down by its distance."""
+    after = np.searchsorted(spans[:, 0], moments)
+    beside = np.clip([after - 1, after], 0, len(spans) - 1)
+    gaps = np.maximum(spans[beside, 0] - moments, moments - spans[beside, 1]).clip(min=0)
+    shares = _UNSEEN_SHARE / (1 + gaps / _HALVING_SECONDS)
+    return np.asarray((shares[..., None] * chances[beside]).mean(axis=0))
