@@ -56,26 +56,26 @@ def read_decisions(path: str, options: SourceOptions, files: Files, report: Sour
     """A row whose decision is empty has not been reviewed yet, and is counted as passed over."""
 
     def decision(origin: str, cells: Cells) -> ListedDecision | None:
-        word = _text(cells, "decision", MAX_NAME, needed=False)
+        word = cell_text(cells, "decision", MAX_NAME, needed=False)
         if not word:
             report.passed_over["rows with no decision"] += 1
             return None
         if word.lower() not in _VERDICTS:
             raise InputError(f"the decision is {quoted(word)}. Write accept, reject or undo.")
-        video_id = checked_id(_text(cells, "id", MAX_NAME))
-        return ListedDecision(origin, video_id, _text(cells, "tag", MAX_TAG), _VERDICTS[word.lower()])
+        video_id = checked_id(cell_text(cells, "id", MAX_NAME))
+        return ListedDecision(origin, video_id, cell_text(cells, "tag", MAX_TAG), _VERDICTS[word.lower()])
 
-    return _read(path, options, files, report, _DECISION_HEADERS, decision)
+    return read_rows(path, options, files, report, _DECISION_HEADERS, decision)
 
 
 def read_terms(path: str, options: SourceOptions, files: Files, report: SourceReport) -> Iterator[Term]:
     def term(origin: str, cells: Cells) -> Term:
         # Labels such as `Smith, John` hold commas, so a comma parts them only when asked to.
         parted = (_part(cell, options.tag_separator) for cell in cells["other labels"])
-        term_id = checked_id(_text(cells, "id", MAX_NAME))
-        return Term(origin, term_id, _text(cells, "label", MAX_TAG), read_tags(parted, None))
+        term_id = checked_id(cell_text(cells, "id", MAX_NAME))
+        return Term(origin, term_id, cell_text(cells, "label", MAX_TAG), read_tags(parted, None))
 
-    return _read(path, options, files, report, _TERM_HEADERS, term)
+    return read_rows(path, options, files, report, _TERM_HEADERS, term)
 
 
 def read_words(path: str, options: SourceOptions, files: Files) -> list[str]:
@@ -92,7 +92,7 @@ def read_words(path: str, options: SourceOptions, files: Files) -> list[str]:
         raise InputError(f"{locations.shown(address)}: {error}") from error
 
 
-def _read(
+def read_rows(
     path: str,
     options: SourceOptions,
     files: Files,
@@ -100,6 +100,7 @@ def _read(
     headers: Mapping[str, str],
     make: Callable[[str, Cells], T | None],
 ) -> Iterator[T]:
+    """What `make` gives for each row's origin and cells. A row that it refuses is reported, and the rest go on."""
     address = locations.source_address(path)
     name, form = locations.shown(address), manifest_format(address)
     try:
@@ -125,7 +126,7 @@ def _read(
         raise InputError(f"{name}: {error}") from error
 
 
-def _text(cells: Cells, field: str, limit: int, *, needed: bool = True) -> str:
+def cell_text(cells: Cells, field: str, limit: int, *, needed: bool = True) -> str:
     if len(cells[field]) != 1:
         raise InputError(
             f"{'several columns could be' if cells[field] else 'no column is'} the {field}. Name one {field!r}."
