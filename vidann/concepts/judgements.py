@@ -61,4 +61,4 @@ def _seconds_covered(shots: Spans, spans: Spans) -> NDArray[np.float64]:
     edges = np.unique(spans)
     started, ended = (np.searchsorted(np.sort(side), edges[:-1], side="right") for side in spans.T)
     so_far = np.concatenate([[0], np.cumsum(np.diff(edges) * (started > ended))])
-    return np.diff(np.interp(shots, edges, so_far), axis=1)[:, 0]
+    return np.asarray(np.interp(shots[:, 1], edges, so_far) - np.interp(shots[:, 0], edges, so_far))

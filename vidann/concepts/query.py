@@ -12,7 +12,7 @@ from vidann.text.words import MAX_TEXT_CHARACTERS
 
 __all__ = ["MAX_DEPTH", "MAX_LENGTH", "Query", "Words", "parse_query"]
 
-# No more than this is read of any one text. The paper's longest query has 51 characters.
+# No more than this is read of any one text. The paper's queries have under 60 characters.
 MAX_LENGTH = MAX_TEXT_CHARACTERS
 # Of operators within operators. Matching is recursive.
 MAX_DEPTH = 32
@@ -42,7 +42,8 @@ _ADVICE = {
     **dict.fromkeys("!~！", "expected a word; to leave one out, put - before it"),
     "*": "expected a whole word, as there are no wildcards; list its forms, as in (dog | dogs)",
 }
-_OPERAND = "expected a word, a quoted phrase or ("
+_OPERAND = "expected a word, a quoted phrase or an opening bracket"
+_STRAY_BRACKET = "expected a word, an operator or the end, as no bracket is open"
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,10 +95,11 @@ def parse_query(text: str) -> Query:
         raise _mistake(text, error.pos_in_stream or 0, _ADVICE.get(error.char, _OPERAND)) from None
     except UnexpectedToken as error:
         at_end = error.token.type == "$END"
-        place = len(text.rstrip()) if at_end else error.token.start_pos
-        if "_OR" not in error.expected:
+        place = len(text.rstrip()) if at_end else error.token.start_pos or 0
+        before = [token.type for token in _parser().lex(text[:place])]
+        if not before or before[-1] not in ("WORD", "PHRASE", "_CLOSE"):
             raise _mistake(text, place, _OPERAND) from None
-        raise _mistake(text, place, "expected )" if at_end else "expected no ), as no bracket is open") from None
+        raise _mistake(text, place, "expected a closing bracket" if at_end else _STRAY_BRACKET) from None
     root = _node(text, tree, None, 0)
     anchors = _anchors(root)
     if isinstance(anchors, _Without):

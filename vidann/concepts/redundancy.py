@@ -92,7 +92,7 @@ def _changes(codes: Codes) -> Codes:
     moments = _unit(codes)
     kept = np.ones(len(codes), np.bool_)
     last = 0
-    for place in np.flatnonzero(np.einsum("ij,ij->i", moments[1:], moments[:-1]) >= _STILL_COSINE) + 1:
+    for place in (np.flatnonzero(np.einsum("ij,ij->i", moments[1:], moments[:-1]) >= _STILL_COSINE) + 1).tolist():
         last = place - 1 if kept[place - 1] else last
         kept[place] = moments[place] @ moments[last] < _STILL_COSINE
     return codes[kept]
