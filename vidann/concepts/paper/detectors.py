@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidann.concepts.interface import LACKS, SHOWS, UNKNOWN, Footage, Training
 from vidann.concepts.paper.fusion import best_weights
@@ -44,7 +46,7 @@ class PaperDetectors:
         return [np.minimum(shot_shares(video) @ own, 1) for video, own in zip(footage, by_video, strict=True)]
 
     def to_arrays(self) -> Arrays:
-        arrays = {"models": pack_json(list(self.models)), "weights": self.weights}
+        arrays: dict[str, NDArray[Any]] = {"models": pack_json(list(self.models)), "weights": self.weights}
         for name, model in self.models.items():
             arrays |= nest(name, {field.name: getattr(model, field.name) for field in fields(model)})
         return arrays

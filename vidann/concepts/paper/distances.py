@@ -32,11 +32,11 @@ def chi_square(ours: Counts, theirs: Counts) -> Floats:
     counts = present.sum(axis=1)
     edges = np.concatenate([[0], np.cumsum(counts)])
     words = np.broadcast_to(np.arange(ours.shape[1], dtype=np.uint32), ours.shape)[present]
-    inverses = 1 / frequencies(ours)[present]
+    inverses = np.reciprocal(frequencies(ours)[present])
     distances = np.empty((len(ours), len(theirs)), np.float32)
     for start in range(0, len(theirs), TILE):
         part = theirs[start : start + TILE]
-        tile = np.ascontiguousarray(1 / np.maximum(frequencies(part), 1 / _ABSENT).T)
+        tile = np.reciprocal(np.maximum(frequencies(part), 1 / _ABSENT).T, order="C")
         sums = np.zeros((len(ours), len(part)), np.float32)
         _harmonic_sums(edges, words, inverses, tile, sums)
         totals = np.add.outer(counts > 0, part.any(axis=1), dtype=np.float32)

@@ -13,7 +13,9 @@ STEPS = 10
 
 def weight_grid(models: int) -> Scores:
     """Every way to share the weight, starting with all of it on the first model."""
-    return np.array([row for row in product(range(STEPS, -1, -1), repeat=models) if sum(row) == STEPS]) / STEPS
+    return np.array(
+        [np.divide(row, STEPS) for row in product(range(STEPS, -1, -1), repeat=models) if sum(row) == STEPS]
+    )
 
 
 def best_weights(scores: Scores, shows: Flags, shots: Ints) -> Scores:
