@@ -6,6 +6,7 @@ from vidann import Library
 from vidann.cluster.broker import broker_errors, connect
 from vidann.pipeline.scheduled import scheduled_sources
 from vidann.sources import locations
+from vidann.storage import ownership
 from vidann.storage.s3_store import S3Store
 from workers.waiting import patiently
 
@@ -16,6 +17,7 @@ def prepare(source_buckets: bool) -> None:
     with Library() as library:
         settings = library.settings
         patiently(lambda: library.services.objects.prepare())
+        patiently(lambda: ownership.require(library.services.catalog, library.services.objects))
         for source in scheduled_sources(settings) if source_buckets else []:
             if locations.scheme(source) == "s3":
                 patiently(S3Store(source, settings.sources_access(), settings.home / "cache").create_bucket)

@@ -297,3 +297,15 @@ def test_a_later_compatible_catalog_is_left_alone(old):
     catalog.close()
     with Library(**old.settings) as library:
         assert library.show("a1").title == "Dawn patrol"
+
+
+def test_an_empty_catalog_beside_the_old_bucket_collects_nothing_until_it_is_restored(library, old, new, open_library):
+    objects = old.objects()
+    new.put(objects)
+    empty = open_library(new)
+    for step in [empty.collect, empty.rebuild]:
+        with pytest.raises(LibraryError, match="belongs to another catalog"):
+            step()
+    assert new.objects() == objects
+    empty.restore()
+    assert empty.collect().deleted_objects

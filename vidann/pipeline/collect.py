@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from vidann.pipeline.services import Services
-from vidann.storage import features, packs, snapshots
+from vidann.storage import features, ownership, packs, snapshots
 from vidann.storage.catalog import PAGE, Record, pages
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
@@ -28,6 +28,7 @@ class Collected:
 
 def collect(services: Services) -> Collected:
     settings = services.settings
+    ownership.require(services.catalog, services.objects)
     expired = expire_leases(services.catalog)
     with services.catalog.write() as db:
         dropped = snapshots.drop_surplus(db, settings.keep_snapshots, settings.grace_seconds)

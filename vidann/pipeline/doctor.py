@@ -11,7 +11,7 @@ from vidann.pipeline.encoders import encoder_name
 from vidann.pipeline.scheduled import check_sources
 from vidann.pipeline.services import Services
 from vidann.settings import DEFAULT_ENCODER
-from vidann.storage import features, journal, packs, snapshots
+from vidann.storage import features, journal, ownership, packs, snapshots
 from vidann.storage.encoders import encoders_in_use, queue_extractions
 from vidann.storage.status import read_status
 
@@ -46,6 +46,7 @@ def doctor(services: Services, *, repair: bool = False) -> Iterator[Check]:
 
 
 def _object_store(services: Services) -> str:
+    ownership.require(services.catalog, services.objects)
     key = f"scratch/doctor/{uuid4().hex}"
     services.objects.put(key, b"written")
     services.objects.get(key)

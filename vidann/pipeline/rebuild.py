@@ -14,7 +14,7 @@ from vidann.pipeline.collect import discard_scratch, discard_snapshot
 from vidann.pipeline.dispatch import run_all, run_one
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.services import Services
-from vidann.storage import features, snapshots, videos, work
+from vidann.storage import features, ownership, snapshots, videos, work
 from vidann.storage.catalog import library_state
 from vidann.storage.leases import hold_lease
 from vidann.storage.snapshots import Snapshot
@@ -91,6 +91,7 @@ def switch_snapshot(services: Services, name: str | None, *, back: bool) -> Snap
 @contextmanager
 def indexed_snapshot(services: Services, encoder: str) -> Iterator[tuple[Snapshot, list[Any]]]:
     """A new snapshot with its index, and the chunks of its teachers. Unless it is finished, it is then discarded."""
+    ownership.require(services.catalog, services.objects)
     with hold_lease(services.catalog, services.settings.lease_seconds) as lease:
         with services.catalog.write() as db:
             snapshot = snapshots.begin(db, lease, encoder)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from vidann.core.errors import LibraryError
 from vidann.pipeline.services import Services
-from vidann.storage import backups, changes, features, journal, snapshots
+from vidann.storage import backups, changes, features, journal, ownership, snapshots
 from vidann.storage.encoders import queue_extractions
 from vidann.storage.replay import replay
 
@@ -43,5 +43,6 @@ def restore(services: Services, *, repair: bool = False) -> Restored:
         snapshots.forget_lost(db, lost_snapshots)
         queue_extractions(db)
         backups.note_restored(db)
+    ownership.take(catalog, objects)
     journal.save(catalog, objects)
     return Restored(removed, made_private, len(lost_packs), len(lost_snapshots))

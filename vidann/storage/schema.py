@@ -32,6 +32,7 @@ library = Table(
     "library",
     tables,
     Column("oldest_reader", Text, nullable=False),  # the oldest version of vidann that can open it
+    Column("name", Text),  # random; its object store records it too
     Column("encoder", Text),
     Column("snapshot", Text),
     Column("held", Boolean, nullable=False),  # a rollback has stopped automatic publishing

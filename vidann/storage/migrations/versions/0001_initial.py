@@ -63,6 +63,7 @@ def upgrade() -> None:
     op.create_table(
         "library",
         sa.Column("oldest_reader", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
         sa.Column("encoder", sa.Text(), nullable=True),
         sa.Column("snapshot", sa.Text(), nullable=True),
         sa.Column("held", sa.Boolean(), nullable=False),
