@@ -75,7 +75,19 @@ def test_a_doubtful_time_is_reported(read, time):
 def test_a_file_shows_what_its_comma_means(read):
     judgements, (told,) = read(read_judgements, f"{HEADER}a;0,000;1,250;x;1\na;1,250;2,500;x;1\na;3;1.250;x;1\n")
     assert [judgement.end for judgement in judgements] == [1.25, 2.5]
-    assert "Write 1250 or 1.2500" in told
+    assert "Write 1250, or 1.2500" in told
+
+
+@pytest.mark.parametrize("time", ["1,250.25", "1.250,25", "1\u202f250,25"])
+def test_thousands_that_cannot_be_mistaken(read, time):
+    assert read(read_judgements, f"{HEADER}a;0;{time};Dog;1E+00\n")[0][0].end == 1250.25
+
+
+@pytest.mark.parametrize("reader", [read_concepts, read_judgements, read_reference_shots, read_qrels, read_run])
+def test_an_empty_file_is_reported(read, reader):
+    found, (told,) = read(reader, "\n")
+    assert not found
+    assert "list.csv: no " in told
 
 
 def test_judgement_words(read):
@@ -104,6 +116,6 @@ def test_bad_trec_lines_are_reported(read):
     assert qrels == {"1": {"a": 1, "b": -1}}
     assert [told.split(", line ")[1][0] for told in problems] == ["5", "6", "7"]
     run, problems = read(read_run, "1 Q0 a 1 nan r\n1 Q0 b 2 0,5 r\n1 Q0 c 3 1e999 r\n", "run")
-    assert (run, len(problems)) == ({}, 3)
+    assert (run, len(problems)) == ({}, 4)
     with pytest.raises(InputError, match="--encoding"):
         read(read_qrels, "1 0 a 1\n".encode("utf-16"), "qrels")

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Mapping
 
 from vidann.concepts.definitions import Concept, concept_key
 from vidann.concepts.interface import LACKS, SHOWS, UNKNOWN
 from vidann.concepts.judgements import Judgement, ReferenceShot
 from vidann.core.errors import InputError
+from vidann.sources import locations
 from vidann.sources.files import Files
 from vidann.sources.limits import MAX_NAME, MAX_TAG
-from vidann.sources.lists import Cells, cell_text, read_rows
+from vidann.sources.lists import Cells, T, cell_text, read_rows
 from vidann.sources.options import SourceOptions
 from vidann.sources.report import SourceReport
 from vidann.sources.times import Times
@@ -79,7 +81,7 @@ def read_concepts(path: str, options: SourceOptions, files: Files, report: Sourc
         origins[concept_key(name)] = origin
         return made
 
-    return list(read_rows(path, options, files, report, _CONCEPT_HEADERS, concept))
+    return _listed(path, options, files, report, _CONCEPT_HEADERS, concept)
 
 
 def read_judgements(path: str, options: SourceOptions, files: Files, report: SourceReport) -> list[Judgement]:
@@ -93,7 +95,7 @@ def read_judgements(path: str, options: SourceOptions, files: Files, report: Sou
             return None
         return Judgement(origin, *_span(cells, times), cell_text(cells, "concept", MAX_TAG), _relevance(word))
 
-    return list(read_rows(path, options, files, report, _JUDGEMENT_HEADERS, judgement))
+    return _listed(path, options, files, report, _JUDGEMENT_HEADERS, judgement)
 
 
 def read_reference_shots(path: str, options: SourceOptions, files: Files, report: SourceReport) -> list[ReferenceShot]:
@@ -115,7 +117,22 @@ def read_reference_shots(path: str, options: SourceOptions, files: Files, report
         origins[name] = origin
         return ReferenceShot(origin, name, video, start, end)
 
-    return list(read_rows(path, options, files, report, _SHOT_HEADERS, shot))
+    return _listed(path, options, files, report, _SHOT_HEADERS, shot)
+
+
+def _listed(
+    path: str,
+    options: SourceOptions,
+    files: Files,
+    report: SourceReport,
+    headers: Mapping[str, str],
+    make: Callable[[str, Cells], T | None],
+) -> list[T]:
+    known = report.problem_count
+    listed = list(read_rows(path, options, files, report, headers, make))
+    if not listed and report.problem_count == known:
+        report.problem(f"{locations.shown(locations.source_address(path))}: no row is filled in. Check the file.")
+    return listed
 
 
 def _optional(cells: Cells, field: str) -> str:
@@ -139,7 +156,7 @@ def _span(cells: Cells, times: Times) -> tuple[str, float, float]:
 
 
 def _relevance(word: str) -> int:
-    if grade := re.fullmatch(r"(\+?\d|[-−]1)(?:[.,]0+)?", word):
+    if grade := re.fullmatch(r"(\+?\d|[-−]1)(?:[.,]0+)?(?:[eE]\+?0+)?", word):
         return min(int(grade[1].replace("−", "-")), SHOWS)
     relevance = _JUDGEMENTS.get(re.sub(r"[\s_-]+", " ", word.lower()))
     if relevance is None:

@@ -13,6 +13,8 @@ _SECONDS = re.compile(r"\+?(\d+(?:[.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})? ?(?:s|secs?
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
 _WITH_FRAMES = re.compile(r"\d+:\d\d:\d\d[:;]\d+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+# Thousands that cannot be mistaken: a space parts them, or the other mark starts the decimals.
+_GROUPED = re.compile(r"([1-9]\d{0,2})(?: (\d{3}(?:[.,]\d+)?)|,(\d{3}\.\d+)|\.(\d{3},\d+))")
 
 
 class Times:
@@ -23,15 +25,22 @@ class Times:
 
     def seconds(self, **cells: str) -> list[float]:
         """Of one row's cells, by field."""
-        texts = {field: unicodedata.normalize("NFKC", text).lower() for field, text in cells.items()}
+        texts = {field: _plain(text) for field, text in cells.items()}
         times = [_seconds(text, field) for field, text in texts.items()]
         numbers = {field: found[1] for field, text in texts.items() if (found := _SECONDS.fullmatch(text))}
         self._decimal_comma |= any("," in number and not _THOUSANDS.fullmatch(number) for number in numbers.values())
         for field, number in numbers.items():
             if _THOUSANDS.fullmatch(number) and ("," in number) != self._decimal_comma:
                 whole, rest = re.split("[.,]", number)
-                raise InputError(f"the {field} {number} could be read two ways. Write {whole}{rest} or {number}0.")
+                raise InputError(
+                    f"the {field} {number} is ambiguous. Write {whole}{rest}, or {number}0 for the decimal."
+                )
         return times
+
+
+def _plain(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).lower()
+    return "".join(found.groups("")) if (found := _GROUPED.fullmatch(text)) else text
 
 
 def _seconds(text: str, field: str) -> float:

@@ -67,4 +67,6 @@ def _read(
                     report.problem(f"{name}, line {number}: {error}")
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
+    if not topics:
+        report.problem(f"{name}: no line could be used. Each must read {layout}.")
     return topics
