@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,12 +14,12 @@ from sqlalchemy import insert
 
 from vidann import Library
 from vidann.core.errors import Unavailable
-from vidann.features import converted, runtime, siglip, siglip_text
+from vidann.features import converted, runtime, siglip, siglip_text, tag_cache
 from vidann.features.bake import bake
 from vidann.features.encoders import ModelPlaces, embed_text, encoder_identity, load_encoder
 from vidann.pipeline import delivery
 from vidann.pipeline.collect import collect
-from vidann.pipeline.delivery import deliver_models, ready_encoder
+from vidann.pipeline.delivery import deliver_models, ready_encoder, shared_tag_vectors
 from vidann.storage.catalog import Now
 from vidann.storage.encoders import use_encoder
 from vidann.storage.schema import leases
@@ -197,6 +198,28 @@ def test_a_worker_fetches_what_it_lacks_and_then_asks_no_more(machine, conversio
     first.objects.delete(stored(first))
     ready_encoder(second, SIGLIP)
     assert stored(first) == []
+
+
+def test_each_new_machine_goes_on_with_the_tags_where_the_last_one_stopped(machine, conversions, monkeypatch):
+    embedded, tags = [], [f"site tag {number}" for number in range(5)]
+
+    def embed(texts):
+        embedded.extend(texts)
+        return np.float32([[int(text[-1]) + 1] * siglip_text.WIDTH for text in texts])
+
+    def on_a_new_machine(name):
+        return shared_tag_vectors(machine(name), SIGLIP)(tags)[:, 0].tolist()
+
+    monkeypatch.setattr(siglip_text, "PROMPT", "{}")
+    monkeypatch.setattr(siglip_text, "load", lambda *_, **__: SimpleNamespace(embed=embed))
+    monkeypatch.setattr(tag_cache, "MAX_NEW_TAGS", 2)
+    assert [on_a_new_machine(name) for name in "abc"] == [[1, 2, 0, 0, 0], [1, 2, 3, 4, 0], [1, 2, 3, 4, 5]]
+    assert embedded == tags
+
+    services = machine("d")
+    services.objects.put(next(key for key in stored(services) if "/tags/" in key), b"damaged")
+    assert on_a_new_machine("e") == [1, 2, 3, 4, 5]
+    assert len(embedded) > len(tags)
 
 
 def test_a_machine_with_no_hub_extracts_and_fits_without_being_prepared(machine, shared, clips, tmp_path):

@@ -6,7 +6,7 @@ One with weights also has `convert(places, int8, **parameters)`, which makes its
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib import import_module
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from vidann.core.arrays import Floats
+    from vidann.features.tag_cache import TagCache
 
 PICTURES, TEXT = "pictures", "text"
 """The towers, as their files are named."""
@@ -110,7 +111,7 @@ def model_files(name: str, places: ModelPlaces, int8: bool) -> list[ModelFile]:
     return [ModelFile(own.cache / tower, partial(convert, module), int8) for tower, module in towers.items() if module]
 
 
-def tag_vectors(name: str, places: ModelPlaces, threads: int = 1) -> "Callable[[Sequence[str]], Floats] | None":
+def tag_vectors(name: str, places: ModelPlaces, threads: int = 1) -> "TagCache | None":
     """None for an encoder with no text tower. The tower is loaded only when a tag is not in the cache."""
     from vidann.features.tag_cache import TagCache
 

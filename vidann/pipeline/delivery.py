@@ -1,19 +1,23 @@
-"""Converted models in the object store, so that only the first machine of a cluster downloads from the hub."""
+"""Converted models and tags' vectors in the object store, so that only one machine of a cluster makes them."""
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from uuid import uuid4
 
 from sqlalchemy import exists, select
 
+from vidann.core.arrays import Floats
 from vidann.features.converted import ModelFile
-from vidann.features.encoders import model_files
+from vidann.features.encoders import model_files, tag_vectors
 from vidann.features.weights import sha256
+from vidann.models.priors import TagVectors
 from vidann.pipeline.encoders import encoder_name
 from vidann.pipeline.services import Services
+from vidann.processes.quota import usable_processes
 from vidann.storage.catalog import Now
 from vidann.storage.leases import hold_lease
 from vidann.storage.objects import MissingObject, ObjectStore, StoredObject
@@ -32,6 +36,37 @@ def ready_encoder(services: Services, identity: str) -> str:
     if settings.object_store and not all(file.exists() for file in model_files(name, settings.model_places(), True)):
         deliver_models(services, name)
     return name
+
+
+def shared_tag_vectors(services: Services, identity: str) -> TagVectors | None:
+    """A call embeds only so many tags, so a machine that began with none would never cover a large vocabulary."""
+    settings = services.settings
+    cache = tag_vectors(ready_encoder(services, identity), settings.model_places(), usable_processes(settings))
+    if cache is None or not settings.object_store:
+        return cache
+    exchange = partial(_exchange, services.objects, f"models/{identity}/tags/", cache.folder)
+
+    def vectors(tags: Sequence[str]) -> Floats:
+        exchange()
+        found = cache(tags)
+        exchange()
+        return found
+
+    return vectors
+
+
+def _exchange(objects: ObjectStore, prefix: str, folder: Path) -> None:
+    """Give each side the files that it lacks. None ever changes, and the cache passes over a damaged one."""
+    stored = {PurePosixPath(each.key).name for each in objects.list(prefix) if each.key.endswith(".npz")}
+    with suppress(OSError, MissingObject):  # Those tags are then embedded again.
+        folder.mkdir(parents=True, exist_ok=True)
+        local = {path.name for path in folder.glob("*.npz")}
+        for name in local - stored:
+            objects.put(prefix + name, (folder / name).read_bytes())
+        for name in stored - local:
+            draft = folder / f"{uuid4().hex}.partial"
+            draft.write_bytes(objects.get(prefix + name))
+            draft.replace(folder / name)
 
 
 def deliver_models(services: Services, name: str) -> None:

@@ -1,12 +1,10 @@
 """What a fit is told beside its teachers."""
 
-from vidann.features.encoders import tag_vectors
 from vidann.features.starter import starter_tags
 from vidann.models.priors import Priors
-from vidann.pipeline.delivery import ready_encoder
+from vidann.pipeline.delivery import shared_tag_vectors
 from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
-from vidann.processes.quota import usable_processes
 from vidann.storage import features
 from vidann.storage.packs import read_pieces
 from vidann.storage.pieces import rows_from
@@ -18,7 +16,7 @@ BACKGROUND_ROWS = 32
 def gather_priors(services: Services, encoder: str) -> tuple[Priors, int | None]:
     """Also how many videos make the background, or None if the encoder has no text tower to use one."""
     rules, settings = current_rules(services.catalog), services.settings
-    vectors = tag_vectors(ready_encoder(services, encoder), settings.model_places(), usable_processes(settings))
+    vectors = shared_tag_vectors(services, encoder)
     with services.catalog.read() as db:
         keys = features.background(db, encoder) if vectors else []
     pieces = read_pieces(services.catalog, services.objects, encoder, "rows", keys)
