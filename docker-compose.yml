@@ -108,6 +108,8 @@ services:
     environment:
       AWS_ACCESS_KEY_ID: ${VIDANN_S3_ACCESS_KEY}
       AWS_SECRET_ACCESS_KEY: ${VIDANN_S3_SECRET_KEY}
+      # By default a bucket reserves seven volumes of 1 GB at a time, which on a small disk leaves the next none.
+      WEED_MASTER_VOLUME_GROWTH_COPY_1: 1
     ports: ["127.0.0.1:${S3_PORT:-8333}:8333"]
     volumes: [s3:/data]
     stop_grace_period: 30s

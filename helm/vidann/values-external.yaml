@@ -20,7 +20,7 @@ listener: {enabled: true}
 
 # Airflow's workers must mount it at the same place.
 extraVolumes:
-  - {name: videos, persistentVolumeClaim: {claimName: videos}}
+  - {name: videos, persistentVolumeClaim: {claimName: videos, readOnly: true}}
 extraVolumeMounts:
   - {name: videos, mountPath: /videos, readOnly: true}
 

@@ -18,7 +18,7 @@ sourcesS3:
 # vidann's settings, in lower case and without VIDANN_. For example: {encoder: dinov2, top: 15}
 settings: {}
 
-# A share of videos, or a folder of model files. Mounted wherever sources are read.
+# A share of videos, or a folder of model files. Mounted wherever sources are read, by user 10001.
 extraVolumes: []
 extraVolumeMounts: []
 
@@ -39,7 +39,8 @@ pods:
   affinity: {}
   spread: {} # {TOPOLOGY KEY: ScheduleAnyway or DoNotSchedule}
   priorityClassName: ""
-  securityContext: {runAsUser: 10001, runAsGroup: 10001, fsGroup: 10001}
+  # No fsGroup, for which Kubernetes would change the group and mode of every file on a share of videos.
+  securityContext: {runAsUser: 10001, runAsGroup: 10001}
   terminationGracePeriodSeconds: 30
   env: [] # Not given to the bundled servers.
 
@@ -167,7 +168,7 @@ redis:
   bundled: true
   existingSecret: "" # Keys: redis-password if bundled. Otherwise broker-url and airflow-broker-url.
   image: redis:8.8.0
-  securityContext: {runAsUser: 999, runAsGroup: 999, fsGroup: 999}
+  securityContext: {runAsUser: 999, runAsGroup: 999}
   allowFrom: []
   resources:
     requests: {cpu: 20m, memory: 64Mi}

@@ -165,6 +165,11 @@ def test_an_existing_secret_may_have_its_own_keys_and_a_share_is_mounted():
     assert all(pod["spec"]["imagePullSecrets"] for pod in pods.values())
 
 
+def test_only_a_pod_with_a_volume_of_its_own_has_its_files_given_to_its_group():
+    pods = pod_templates(rendered(EXTERNAL)) | pod_templates(rendered(DEFAULT))
+    assert {name for name, pod in pods.items() if "fsGroup" in pod["spec"]["securityContext"]} == {"postgresql", "s3"}
+
+
 def test_a_component_adds_to_what_all_pods_have():
     pods = pod_templates(render({"pods": {"nodeSelector": {"a": "1"}}, "workers": {"nodeSelector": {"b": "2"}}}))
     selectors = {name: pod["spec"]["nodeSelector"] for name, pod in pods.items()}

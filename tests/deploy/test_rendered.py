@@ -67,6 +67,18 @@ def test_airflow_knows_every_shared_option(known_variables):
     assert names <= known_variables
 
 
+def test_on_a_small_disk_the_bundled_s3_has_room_for_both_buckets(deployment):
+    (server,) = (container for container in deployment.containers if container.command[0] == "weed")
+    server.command, server.after = [*server.command, "-volume.max=4"], []  # What it works out from 4 GB of free space.
+    with scratch_folder() as folder, Rehearsal(deployment, folder) as running:
+        running.run([server])
+        client = s3_client(running)
+        for bucket in ["vidann", "uploads"]:
+            client.create_bucket(Bucket=bucket)
+            client.put_object(Bucket=bucket, Key="first", Body=b"written")
+            assert client.get_object(Bucket=bucket, Key="first")["Body"].read() == b"written"
+
+
 @pytest.mark.timeout(1200)
 def test_an_upload_gets_suggestions(deployment, known_variables, clips):
     assert not misspelt(deployment, known_variables)
@@ -87,14 +99,18 @@ def test_an_upload_gets_suggestions(deployment, known_variables, clips):
             print(*running.logs(), sep="\n")  # Shown if the test failed.
 
 
-def upload(running, paths):
-    client = boto3.client(
+def s3_client(running):
+    return boto3.client(
         "s3",
         endpoint_url=running.variable("VIDANN_S3_ENDPOINT"),
         region_name="us-east-1",
         aws_access_key_id=running.variable("VIDANN_S3_ACCESS_KEY"),
         aws_secret_access_key=running.variable("VIDANN_S3_SECRET_KEY"),
     )
+
+
+def upload(running, paths):
+    client = s3_client(running)
     for path in paths:
         client.upload_file(str(path), running.variable("VIDANN_SOURCES").strip().removeprefix("s3://"), path.name)
 

@@ -18,6 +18,8 @@ spec:
 ---
 {{ include "vidann.workload" $server }}
         - {name: run, emptyDir: {}}
+        {{- /* A parallel query can outgrow a pod's own 64 MB. */}}
+        - {name: shm, emptyDir: {medium: Memory, sizeLimit: 256Mi}}
       containers:
         - name: postgresql
           image: {{ $server.values.image }}
@@ -30,6 +32,7 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /var/lib/postgresql}
             - {name: run, mountPath: /var/run/postgresql}
+            - {name: shm, mountPath: /dev/shm}
             - {name: tmp, mountPath: /tmp}
           {{- include "vidann.confined" $server | nindent 10 }}
           {{- /* Not for liveness, which would interrupt a long recovery. */}}
@@ -93,6 +96,8 @@ spec:
           env:
             {{- include "vidann.secret" (list $ "AWS_ACCESS_KEY_ID" "s3" "s3-access-key") | trim | nindent 12 }}
             {{- include "vidann.secret" (list $ "AWS_SECRET_ACCESS_KEY" "s3" "s3-secret-key") | trim | nindent 12 }}
+            {{- /* By default a bucket reserves seven volumes of 1 GB at a time, which on a small disk leaves the next none. */}}
+            - {name: WEED_MASTER_VOLUME_GROWTH_COPY_1, value: "1"}
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
