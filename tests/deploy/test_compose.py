@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from stack.install import NotInstalled, program
+from stack.services import inherited
 from tests.deploy.containers import checkout, compose_config
 from tests.servers import missing
 from vidann import __version__
@@ -40,6 +41,18 @@ def test_secrets_are_private_differ_between_clones_and_are_never_rewritten(clone
     assert set(written.split()) & set(other.split()) == {"VIDANN_S3_ACCESS_KEY=vidann", "AIRFLOW_ADMIN_USER=admin"}
     subprocess.run(["make", "--always-make", ".env"], cwd=clone, capture_output=True)
     assert (clone / ".env").read_text() == written
+
+
+def test_make_up_builds_over_no_image_of_your_own(clone):
+    def builds():
+        return "--build" in subprocess.check_output(
+            ["make", "up", "COMPOSE=echo"], cwd=clone, env=inherited(), text=True
+        )
+
+    assert builds()
+    with (clone / ".env").open("a") as file:
+        file.write("VIDANN_IMAGE=vidann:gpu\n")
+    assert not builds()
 
 
 def test_the_decoding_workers_hold_none_of_airflows_secrets(clone):
