@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from vidann.pipeline.services import Services
-from vidann.storage import features, ownership, packs, snapshots
+from vidann.storage import codebooks, features, ownership, packs, snapshots
 from vidann.storage.catalog import PAGE, Record, pages
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
@@ -32,7 +32,8 @@ def collect(services: Services) -> Collected:
     expired = expire_leases(services.catalog)
     with services.catalog.write() as db:
         dropped = snapshots.drop_surplus(db, settings.keep_snapshots, settings.grace_seconds)
-        features.forget_other_encoders(db, {*encoders_in_use(db), *snapshots.named(db).values()})
+        kept = {*encoders_in_use(db), *snapshots.named(db).values(), *codebooks.forget_replaced(db)}
+        features.forget_other_encoders(db, kept)
     for snapshot in dropped:
         discard_scratch(services, snapshot)
     services.catalog.scrub()

@@ -36,7 +36,13 @@ def run_one(services: Services, what: str, task: str, **arguments: Any) -> Any:
 
 
 def drain(
-    services: Services, what: str, task: str, steps: Collection[str], per_task: int = 1, live_task: str | None = None
+    services: Services,
+    what: str,
+    task: str,
+    steps: Collection[str],
+    per_task: int = 1,
+    live_task: str | None = None,
+    **shared: Any,
 ) -> Iterator[dict[str, Any]]:
     """Run a task that claims its own work until none is left, here or in the hands of another run. Yields its results.
 
@@ -45,6 +51,7 @@ def drain(
     """
     catalog, runner = services.catalog, services.runner
     began = catalog.now()
+    live_steps = [step for step in steps if not step.startswith(work.KEYFRAMES)]
     running: dict[Future[Any], str] = {}
     handled = total = 0
     logged = started = time.monotonic()
@@ -57,7 +64,7 @@ def drain(
                 waiting, holders = work.waiting(db, steps, since, slots * per_task), work.holders(db, steps)
                 if waiting and handled >= total:
                     total = handled + work.waiting(db, steps, since)
-                live = work.waiting(db, steps, since, 1, live_only=True) if live_task else 0
+                live = work.waiting(db, live_steps, since, 1, live_only=True) if live_task else 0
             if not (waiting or holders or running):
                 break
             services.progress(what, handled, max(handled, total))
@@ -65,7 +72,7 @@ def drain(
             yet_to_claim = max(0, busy[task] - holders)
             more = min(slots - busy[task], -(-waiting // per_task) - yet_to_claim)
             for _ in range(more):
-                running[runner.submit(task, since=since, sharers=busy[task] + more)] = task
+                running[runner.submit(task, since=since, sharers=busy[task] + more, **shared)] = task
             if live and live_task and more <= 0 and busy[live_task] < runner.slots(live_task):
                 running[runner.submit(live_task, since=since, sharers=slots, live_only=True)] = live_task
             if not running:

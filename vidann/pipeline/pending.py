@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.rebuild import is_due
 from vidann.pipeline.services import Services
-from vidann.storage import snapshots, suggestions, videos, work
+from vidann.storage import codebooks, snapshots, suggestions, videos, work
 from vidann.storage.catalog import library_state
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
@@ -17,6 +17,8 @@ class Pending:
     annotate: bool
     first_rebuild: bool
     """A rebuild should not wait for the night: there is no snapshot of this encoder, or the library has doubled."""
+    keyframes: bool = False
+    """Some of the extraction that waits is of keyframes."""
 
 
 def pending(services: Services) -> Pending:
@@ -31,8 +33,10 @@ def pending(services: Services) -> Pending:
             or videos.hidden_since(db, library_state(db).cleansed_at)
         )
         changing_encoder = live and live.encoder != encoder and work.untried(db, encoder)
+        keyframes = bool(work.waiting(db, codebooks.in_use(db), since, 1))
         return Pending(
-            extract=bool(work.waiting(db, encoders_in_use(db), since, 1)),
+            extract=keyframes or bool(work.waiting(db, encoders_in_use(db), since, 1)),
             annotate=bool(annotate),
             first_rebuild=not changing_encoder and is_due(db, encoder, services.settings.min_count, share=1),
+            keyframes=keyframes,
         )

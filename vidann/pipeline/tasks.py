@@ -15,6 +15,7 @@ class Task(NamedTuple):
 TASKS = {
     "extract": Task("extract", "extract:extract_batch"),
     "extract_live": Task("live", "extract:extract_batch"),
+    "learn_words": Task("extract", "keyframes:learn_words"),
     "annotate": Task("annotate", "annotating:annotate_batch"),
     "list_teachers": Task("build", "teachers:list_teachers"),
     "sample": Task("build", "building:sample"),
@@ -22,6 +23,7 @@ TASKS = {
     "bin": Task("build", "building:bin_vectors"),
     "build_shard": Task("build", "building:build_shard"),
     "fit": Task("build", "building:fit"),
+    "detectors": Task("build", "concepts.training:train_detectors"),
 }
 QUEUES = tuple(dict.fromkeys(task.queue for task in TASKS.values()))
 

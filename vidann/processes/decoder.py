@@ -1,6 +1,7 @@
 """Decoding under guard: a file that hangs, crashes or swells the decoder fails alone, with its reason."""
 
 import signal
+from base64 import b64encode
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -43,6 +44,11 @@ def about(location: str, cause: object) -> str:
     return str(cause) if str(cause).startswith(name) else f"{name}: {cause}"
 
 
+def _extraction(answer: Message) -> Extraction:
+    pieces = dict(zip(answer.body.pop("sections"), answer.blobs, strict=True))
+    return Extraction(**answer.body, pieces=pieces)
+
+
 class _Fault(Exception):
     """Carries the error to raise if the next attempt fails too."""
 
@@ -58,14 +64,15 @@ class Decoder:
         self._closed = False
         self._places = [str(settings.model_cache), settings.model_folder and str(settings.model_folder)]
 
-    def prepare(self, encoder: str | None = None, threads: int | None = None) -> Child:
+    def prepare(self, encoder: str | None = None, threads: int | None = None, *, keyframes: bool = False) -> Child:
         """Start the process and load the encoder, apart from any file, so that no video is blamed for either."""
         if self._closed:
             raise Unavailable("The decoder has been closed.")
         if not (self._child and self._child.alive):
             self._child = Child(self.module)
+        wanted = {"encoder": encoder, "threads": threads, "places": self._places, "keyframes": keyframes}
         try:
-            self._child.call("prepare", {"encoder": encoder, "threads": threads, "places": self._places})
+            self._child.call("prepare", wanted)
         except ChildDied as death:
             raise Unavailable(f"The decoder did not start ({death}). Run `vidann doctor`.") from death
         return self._child
@@ -82,13 +89,18 @@ class Decoder:
     def extract(
         self, location: str, encoder: str, threads: int, while_waiting: Callable[[], None] = lambda: None
     ) -> Extraction:
-        body, blobs = self._read(
-            "extract",
-            {"location": location, "encoder": encoder, "threads": threads, "places": self._places},
-            while_waiting,
-        )
-        pieces = dict(zip(body.pop("sections"), blobs, strict=True))
-        return Extraction(**body, pieces=pieces)
+        arguments = {"location": location, "encoder": encoder, "threads": threads, "places": self._places}
+        return _extraction(self._read("extract", arguments, while_waiting))
+
+    def keyframes(
+        self, location: str, words: bytes, threads: int, while_waiting: Callable[[], None] = lambda: None
+    ) -> Extraction:
+        arguments = {"location": location, "words": b64encode(words).decode(), "threads": threads}
+        return _extraction(self._read("keyframes", arguments, while_waiting))
+
+    def patches(self, location: str, content: str, count: int) -> bytes:
+        """SIFT descriptors to learn visual words from. None are taken from a file whose content has changed."""
+        return self._read("patches", {"location": location, "content": content, "count": count}).blobs[0]
 
     def close(self) -> None:
         self._closed = True

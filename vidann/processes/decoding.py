@@ -1,20 +1,25 @@
 """What runs inside the decoder's process, the only one that gives users' files to FFmpeg."""
 
 import io
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, TYPE_CHECKING, Any, BinaryIO, cast
 
-from vidann.core.errors import UnreadableVideo, VidannError
+from vidann.core.errors import InputError, UnreadableVideo, VidannError
 from vidann.features.encoders import Encoder, ModelPlaces, load_encoder
 from vidann.processes.channel import Message
 from vidann.processes.serve import serve
 from vidann.sources import Files, content_hash
 from vidann.sources.files import unavailable
 from vidann.storage.s3 import Access
+
+if TYPE_CHECKING:
+    from vidann.features.keyframes.codebook import Codebook
+    from vidann.storage.packs import Pieces
 
 _pulse = {"steps": 0, "reading": False}
 
@@ -59,17 +64,38 @@ def _step() -> None:
     _pulse["steps"] += 1
 
 
+def _photo() -> BinaryIO:
+    return cast(BinaryIO, (files("vidann.demo") / "photos" / "cell.jpg").open("rb"))
+
+
 @cache
 def _try_decoding() -> None:
     """A broken installation must fail here, or it would have every video set aside."""
     from vidann.media.shots import find_shots
 
-    with (files("vidann.demo") / "photos" / "cell.jpg").open("rb") as picture:
-        find_shots(cast(BinaryIO, picture), on_progress=_step)
+    with _photo() as picture:
+        find_shots(picture, on_progress=_step)
 
 
-def prepare(encoder: str | None, threads: int, places: Sequence[str | None]) -> Message:
+@cache
+def _try_keyframes() -> None:
+    from vidann.features.keyframes.sift import WIDTH
+
+    with _photo() as picture:
+        keyframes(picture, b64encode(bytes(WIDTH)).decode(), threads=1)
+
+
+@lru_cache(maxsize=2)
+def _codebook(words: str) -> "Codebook":
+    from vidann.features.keyframes.codebook import Codebook, descriptors_from
+
+    return Codebook(descriptors_from(b64decode(words)))
+
+
+def prepare(encoder: str | None, threads: int, places: Sequence[str | None], keyframes: bool) -> Message:
     _try_decoding()
+    if keyframes:
+        _try_keyframes()
     if encoder:
         import_module("vidann.features.extract")
         _encoder(encoder, threads, *places)
@@ -93,23 +119,40 @@ def extract(stream: BinaryIO, encoder: str, threads: int, places: Sequence[str |
     from vidann.features.extract import extract_features
     from vidann.storage.pieces import to_pieces
 
-    size = stream.seek(0, io.SEEK_END)
-    stream.seek(0)
     found = extract_features(stream, _encoder(encoder, threads, *places), on_progress=_step, threads=threads)
-    pieces = to_pieces(found)
-    body = {
-        "content": content_hash(stream, size),
-        "duration": found.duration,
-        "shot_count": len(found.shots),
-        "row_count": len(found.rows),
-        "warning": found.warning,
-        "container_tags": dict(found.container_tags),
-        "sections": list(pieces),
-    }
-    return Message(body, list(pieces.values()))
+    counts = {"duration": found.duration, "shot_count": len(found.shots), "row_count": len(found.rows)}
+    return _extraction(
+        stream, to_pieces(found), **counts, warning=found.warning, container_tags={**found.container_tags}
+    )
 
 
-_READERS: dict[str, Any] = {reader.__name__: reader for reader in (holds_video, shots, extract)}
+def keyframes(stream: BinaryIO, words: str, threads: int) -> Message:
+    from vidann.features.keyframes.extract import extract_keyframes
+    from vidann.storage.pieces import keyframe_pieces
+
+    found = extract_keyframes(stream, _codebook(words), on_progress=_step, threads=threads)
+    counts = {"duration": found.duration, "shot_count": len(found.shots), "row_count": len(found.keyframes)}
+    return _extraction(stream, keyframe_pieces(found.keyframes), **counts, warning=found.warning, container_tags={})
+
+
+def patches(stream: BinaryIO, content: str, count: int) -> Message:
+    from vidann.features.keyframes.extract import sample_patches
+
+    found = sample_patches(stream, count, on_progress=_step)
+    if _content(stream) != content:
+        raise InputError("it has changed since it was ingested. Ingest it again.")
+    return Message({}, [found.tobytes()])
+
+
+def _extraction(stream: BinaryIO, pieces: "Pieces", **body: object) -> Message:
+    return Message({"content": _content(stream), "sections": list(pieces), **body}, list(pieces.values()))
+
+
+def _content(stream: BinaryIO) -> str:
+    return content_hash(stream, stream.seek(0, io.SEEK_END))
+
+
+_READERS: dict[str, Any] = {reader.__name__: reader for reader in (holds_video, shots, extract, keyframes, patches)}
 
 
 def _answer(name: str, arguments: dict[str, Any]) -> Message:

@@ -1,9 +1,13 @@
 """Which encoders a library extracts with: its own, and the live snapshot's until the new one is published."""
 
-from sqlalchemy import Connection, delete, exists, select, update
+from collections.abc import Collection
+from typing import Any
 
-from vidann.storage import work
+from sqlalchemy import Connection, Select, delete, exists, select, update
+
+from vidann.storage import codebooks, work
 from vidann.storage.catalog import Now, library_state
+from vidann.storage.features import HAS_FEATURES
 from vidann.storage.schema import features, library, snapshots, videos
 from vidann.storage.schema import work as work_table
 
@@ -21,10 +25,21 @@ def use_encoder(db: Connection, encoder: str) -> None:
 
 
 def queue_extractions(db: Connection) -> None:
-    """Queue the features that the encoders in use lack, and drop the work of any other."""
+    """Queue the features that the encoders and codebooks in use lack, and drop the work of any other."""
     encoders = encoders_in_use(db)
-    db.execute(delete(work_table).where(work_table.c.step.not_in([work.ANNOTATE, *encoders])))
+    db.execute(delete(work_table).where(work_table.c.step.not_in([work.ANNOTATE, *encoders, *codebooks.in_use(db)])))
     for encoder in encoders:
-        extracted = exists().where(features.c.video == videos.c.key, features.c.encoder == encoder)
-        lacking = select(videos.c.key, Now()).where(videos.c.location.is_not(None), ~extracted)
-        work.queue_missing(db, encoder, lacking, work.Priority.BACKFILL)
+        work.queue_missing(db, encoder, _lacking(encoder), work.Priority.BACKFILL)
+    queue_keyframes(db, None, work.Priority.BACKFILL)
+
+
+def queue_keyframes(db: Connection, keys: Collection[int] | None, priority: int) -> None:
+    """For these videos, or all. Only one that has its vectors is queued, so that keyframes never hold up its tags."""
+    for identity in codebooks.in_use(db):
+        lacking = _lacking(identity).where(HAS_FEATURES)
+        work.queue_missing(db, identity, lacking if keys is None else lacking.where(videos.c.key.in_(keys)), priority)
+
+
+def _lacking(identity: str) -> Select[*tuple[Any, ...]]:
+    extracted = exists().where(features.c.video == videos.c.key, features.c.encoder == identity)
+    return select(videos.c.key, Now()).where(videos.c.location.is_not(None), ~extracted)

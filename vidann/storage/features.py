@@ -8,9 +8,11 @@ from vidann.storage import backups
 from vidann.storage.catalog import Record
 from vidann.storage.packs import SECTIONS, Pack
 from vidann.storage.schema import features, packs, videos
+from vidann.storage.work import KEYFRAMES
 
 BACKGROUND_VIDEOS = 2000
-HAS_FEATURES = exists().where(features.c.video == videos.c.key)
+HAS_FEATURES = exists().where(features.c.video == videos.c.key, ~features.c.encoder.startswith(KEYFRAMES))
+"""Of an encoder. Keyframes are no ground for tags."""
 
 
 def is_ready(encoder: str) -> ColumnElement[bool]:
@@ -23,7 +25,7 @@ def add(db: Connection, video: int, encoder: str, **columns: object) -> None:
 
 
 def has_any(db: Connection, video: int) -> bool:
-    return bool(db.scalar(select(exists().where(features.c.video == video))))
+    return bool(db.scalar(select(videos.c.key).where(videos.c.key == video, HAS_FEATURES)))
 
 
 def of_videos(db: Connection, encoder: str, keys: Collection[int]) -> dict[int, Record]:
@@ -39,7 +41,9 @@ def background(db: Connection, encoder: str) -> Sequence[int]:
 
 
 def in_packs(db: Connection, keys: Collection[str]) -> Sequence[Record]:
-    return db.execute(select(features).where(features.c.pack.in_(keys)).order_by(features.c.video)).all()
+    """By encoder, so that a rebuild need not read through keyframes in a merged pack."""
+    rows = select(features).where(features.c.pack.in_(keys))
+    return db.execute(rows.order_by(features.c.encoder, features.c.video)).all()
 
 
 def pack_use(db: Connection) -> Sequence[Record]:

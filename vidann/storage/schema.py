@@ -9,6 +9,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -161,6 +162,17 @@ features = Table(
         for section in ("rows", "fingerprints", "thumbnails")
         for edge in ("start", "end")
     ),
+)
+
+codebooks = Table(
+    "codebooks",
+    tables,
+    Column("identity", Text, primary_key=True),  # in `features` and `work`, it stands where an encoder's does
+    Column("recipe", Integer, nullable=False),
+    Column("words", LargeBinary, nullable=False),
+    Column("videos", Integer, nullable=False),  # how many it was learnt from
+    Column("in_use", Boolean, nullable=False),
+    Column("replaced_at", Double),
 )
 
 snapshots = Table(

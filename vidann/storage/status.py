@@ -6,13 +6,15 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, func, select
 
-from vidann.storage import backups, decisions, features, snapshots, suggestions, videos
+from vidann.storage import backups, decisions, features, hits, snapshots, suggestions, videos
 from vidann.storage.catalog import library_state
 from vidann.storage.encoders import encoders_in_use
+from vidann.storage.hits import Hit
 from vidann.storage.schema import annotations, work
 from vidann.storage.schema import features as features_table
 from vidann.storage.schema import videos as videos_table
 from vidann.storage.suggestions import Suggestions
+from vidann.storage.work import FOR_KEYFRAMES
 
 MAX_PROBLEMS = 1000
 
@@ -62,6 +64,7 @@ class VideoState(Suggestions):
     private: bool
     duration: float | None
     shot_count: int | None
+    concepts: tuple[Hit, ...]
 
 
 def read_status(db: Connection) -> Status:
@@ -77,7 +80,7 @@ def read_status(db: Connection) -> Status:
         videos=count(select(videos_table.c.key)),
         extracted=count(select(features_table.c.encoder).where(features_table.c.encoder == state.encoder)),
         annotated=count(select(annotations.c.video)),
-        failed=count(select(work.c.video).distinct().where(work.c.set_aside)),
+        failed=count(select(work.c.video).distinct().where(work.c.set_aside, ~FOR_KEYFRAMES)),
         snapshot=state.snapshot,
         text_only=count(select(videos_table.c.key).where(videos_table.c.location.is_(None))),
         waiting=count(select(work.c.video).distinct().where(~work.c.set_aside)),
@@ -97,9 +100,10 @@ def read_videos(db: Connection, keys: Sequence[int]) -> list[VideoState]:
     snapshot_of = dict(
         db.execute(select(annotations.c.video, annotations.c.snapshot).where(annotations.c.video.in_(keys))).all()
     )
-    troubles = {row.video: row for row in db.execute(select(work).where(work.c.video.in_(keys))) if row.reason}
+    queued = db.execute(select(work).where(work.c.video.in_(keys), ~FOR_KEYFRAMES))
+    troubles = {row.video: row for row in queued if row.reason}
     extracted = features.of_videos(db, next(iter(encoders_in_use(db)), ""), keys)
-    decided = decisions.of_videos(db, keys)
+    decided, sighted = decisions.of_videos(db, keys), hits.of_videos(db, keys)
     states = []
     for key, tags in zip(keys, suggestions.present(db, [stored[key] for key in keys]), strict=True):
         video, trouble, found = described[key], troubles.get(key), extracted.get(key)
@@ -119,6 +123,7 @@ def read_videos(db: Connection, keys: Sequence[int]) -> list[VideoState]:
                 private=video.private,
                 duration=round(found.duration, 4) if found else None,
                 shot_count=found.shot_count if found else None,
+                concepts=tuple(sighted[key]),
             )
         )
     return states

@@ -145,6 +145,7 @@ def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: i
         changes.record(db, [new.id])
     if new.replaces(old):
         db.execute(delete(features).where(features.c.video == key))
+        work.drop_keyframes(db, key)
         suggestions.clear(db, key, new.id)
         mark_revised(db, [key])
         for encoder in encoders_in_use(db):
@@ -224,6 +225,17 @@ def teachers(db: Connection, encoder: str, after: int, limit: int) -> Sequence[R
         select(videos.c.key, videos.c.id, videos.c.content, *METADATA, features.c.row_count)
         .select_from(videos.outerjoin(features, extracted))
         .where(videos.c.key > after, videos.c.teaches, videos.c.location.is_(None) | features.c.video.is_not(None))
+        .order_by(videos.c.key)
+        .limit(limit)
+    ).all()
+
+
+def pictured(db: Connection, encoder: str, after: int, limit: int) -> Sequence[Record]:
+    """A page of the videos that have this encoder's features and are not private, in key order."""
+    return db.execute(
+        select(videos.c.key, videos.c.id, *METADATA, features.c.duration, features.c.shot_count)
+        .join_from(videos, features)
+        .where(videos.c.key > after, features.c.encoder == encoder, ~videos.c.private)
         .order_by(videos.c.key)
         .limit(limit)
     ).all()

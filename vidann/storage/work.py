@@ -11,7 +11,10 @@ from vidann.storage.catalog import Now, advance, library_state
 from vidann.storage.schema import leases, library, videos, work
 
 ANNOTATE = "annotate"
-"""Every other step is an extraction, and goes by its encoder's identity."""
+"""Every other step is an extraction, and goes by its encoder's or its codebook's identity."""
+KEYFRAMES = "keyframes-"
+"""How a codebook's identity starts."""
+FOR_KEYFRAMES = work.c.step.startswith(KEYFRAMES)
 RETRY_SECONDS = 600
 """A file that could not be read waits this long, unless a new run is asked for."""
 
@@ -19,10 +22,12 @@ RETRY_SECONDS = 600
 class Priority(IntEnum):
     WITHDRAWN = 0
     LIVE = 1
-    FLOOD = 2
+    LIVE_HITS = 2
+    """A live upload's second annotation, once it has keyframes. It counts as a refresh."""
+    FLOOD = 3
     """Many uploads at once, as after an outage. They count as a backfill, but do not wait for an archive."""
-    BACKFILL = 3
-    STALE = 4
+    BACKFILL = 4
+    STALE = 5
 
 
 def lane(priority: int) -> str:
@@ -41,12 +46,27 @@ class Claim:
     tries: int
     lease: str
 
+    @property
+    def is_for_keyframes(self) -> bool:
+        return self.step.startswith(KEYFRAMES)
+
 
 def queue(db: Connection, step: str, keys: Collection[int], priority: int) -> None:
     """Start a step afresh for these videos, which voids any claim on it."""
     if keys:
         db.execute(delete(work).where(work.c.step == step, work.c.video.in_(keys)))
         queue_missing(db, step, select(videos.c.key, Now()).where(videos.c.key.in_(keys)), priority)
+
+
+def queue_again(db: Connection, step: str, key: int, priority: int) -> None:
+    """Like `queue`, but work that already waits keeps its place if that is the better one."""
+    waits = db.execute(select(work).where(work.c.step == step, work.c.video == key)).first()
+    if not waits or waits.lease or waits.priority > priority:
+        queue(db, step, [key], min(priority, waits.priority) if waits else priority)
+
+
+def drop_keyframes(db: Connection, key: int) -> None:
+    db.execute(delete(work).where(work.c.video == key, FOR_KEYFRAMES))
 
 
 def queue_missing(
@@ -143,10 +163,11 @@ def holders(db: Connection, steps: Collection[str]) -> int:
 
 
 def backlog(db: Connection) -> dict[tuple[str, str], tuple[int, float]]:
-    """By step (`extract` or `annotate`) and lane, how many videos wait, and for how long the oldest has."""
+    """By step (`extract` or `annotate`) and lane, how many videos wait for tags, and for how long the oldest has."""
     found: dict[tuple[str, str], tuple[int, float]] = {}
     rows = select(work.c.step, work.c.priority, func.count(), Now() - func.min(work.c.queued_at))
-    for step, priority, count, age in db.execute(rows.where(~work.c.set_aside).group_by(work.c.step, work.c.priority)):
+    rows = rows.where(~work.c.set_aside, ~FOR_KEYFRAMES)
+    for step, priority, count, age in db.execute(rows.group_by(work.c.step, work.c.priority)):
         key = (ANNOTATE if step == ANNOTATE else "extract", lane(priority))
         counted, oldest = found.get(key, (0, 0.0))
         found[key] = (counted + count, max(oldest, age))

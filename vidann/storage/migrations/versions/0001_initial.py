@@ -24,6 +24,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("cursor"),
     )
     op.create_table(
+        "codebooks",
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("recipe", sa.Integer(), nullable=False),
+        sa.Column("words", sa.LargeBinary(), nullable=False),
+        sa.Column("videos", sa.Integer(), nullable=False),
+        sa.Column("in_use", sa.Boolean(), nullable=False),
+        sa.Column("replaced_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("identity"),
+    )
+    op.create_table(
         "concepts",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
