@@ -15,8 +15,8 @@ from vidann.metrics.ranking import best_places
 Codes = NDArray[np.int8]
 """(moments, width) fingerprints."""
 
-MIN_COSINE = 0.9
-"""Between two fingerprints of one picture."""
+MIN_COSINE = 0.925
+"""Between two fingerprints of one picture. It is strict, since chance likenesses grow with the training set."""
 MIN_SHARE = 0.5
 """Of a shot's moments that are not blank."""
 MAX_PRINTS = 4_000_000
