@@ -20,7 +20,8 @@ from vidann_common import TO_EXTRACT, WAITING_WORK, dag_options, open_library, s
 @task(outlets=[WAITING_WORK])
 def extract_shots_and_features() -> None:
     with open_library() as library:
-        library.extract()
+        # Keyframes that this run queues are left to the next, so that annotation starts without them.
+        library.extract(keyframes=library.pending().keyframes)
         start_waiting_work(library)
 
 

@@ -1,5 +1,6 @@
 """Learns a snapshot from the whole library, loads it onto the shard nodes, and publishes it.
 
+The snapshot includes the concepts' detectors.
 It runs at 02:00 UTC, and sooner when there is no snapshot yet or the library has doubled. Trigger it by hand to
 rebuild now. **While it fails, the live snapshot goes on serving**, so it can wait until morning if there is one.
 

@@ -13,7 +13,9 @@ from stack.install import NotInstalled, program
 from stack.servers import wait_until
 from stack.services import inherited, scratch_folder
 from tests.servers import missing
+from vidann.concepts.definitions import Concept
 from vidann.demo.clips import TAGGED
+from vidann.storage import concepts
 
 
 @pytest.fixture
@@ -52,6 +54,8 @@ def test_uploads_get_suggestions_through_airflow_with_nobody_touching_anything(c
 
         one_more_upload_is_all_that_is_processed(cluster, late)
         assert clips.subjects[late.name][0] in cluster.suggested(late.name)
+        hits = cluster.postgres.query("vidann", "SELECT concept FROM concept_hits WHERE video_id = :id", id=late.name)
+        assert (clips.subjects[late.name][0],) in hits
         assert late.name in shell(cluster, f"vidann show {late.name}")
         assert not cluster.airflow.runs("~", "failed")
 
@@ -73,6 +77,8 @@ def rebuild_by_hand(cluster):
     """The first snapshot may have been built before the last tagged clip was in."""
     with cluster.library() as library:
         first = library.status()
+        with library.services.catalog.write() as db:  # Defined only, so that it is the DAG that trains them.
+            concepts.define(db, [concepts.Defined(Concept(subject, subject), "learned") for subject in TAGGED])
         run = cluster.airflow.trigger("vidann_rebuild")
         cluster.airflow.trigger("vidann_maintenance")
         cluster.settle(first.videos)

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from vidann import __version__
-from vidann.cli import backing_up, care, looking, reviewing, steps, tags, trying
+from vidann.cli import backing_up, care, concepts, looking, reviewing, steps, tags, trying
 from vidann.cli.options import Global
 from vidann.core.errors import UsageError, VidannError
 
@@ -13,6 +13,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for commands in (trying.app, steps.app, looking.app, care.app, backing_up.app):
     app.add_typer(commands)
 app.add_typer(reviewing.app, name="review")
+app.add_typer(concepts.app, name="concepts")
 app.add_typer(tags.app, name="tags")
 
 

@@ -37,6 +37,10 @@ def show(video_id: Annotated[str, Argument(metavar="ID")], home: Global.home = N
     if video.tags:
         print()
         table(["suggested tag", "score", "seen at", "looks like", "from its words"], map(_reasons, video.tags))
+    if video.concepts:
+        print()
+        rows = ((hit.concept, f"{hit.score:.2f}", f"{clock(hit.start)}-{clock(hit.end)}") for hit in video.concepts)
+        table(["concept", "score", "seen at"], rows)
 
 
 def _reasons(tag: "SuggestedTag") -> Sequence[str]:

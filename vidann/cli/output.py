@@ -70,7 +70,7 @@ def tell_of_waiting() -> None:
         def emit(self, record: logging.LogRecord) -> None:
             say(record.getMessage())
 
-    for name in ("vidann.cluster", "vidann.storage.journal"):
+    for name in ("vidann.cluster", "vidann.storage.journal", "vidann.pipeline.concepts"):
         logging.getLogger(name).addHandler(Handler(logging.WARNING))
 
 
@@ -80,9 +80,13 @@ def complain(message: str) -> None:
 
 def emit(record: Any) -> None:
     """A dataclass or a dictionary, as a line of JSON."""
+    write_lines([json.dumps(record if isinstance(record, dict) else asdict(record), ensure_ascii=False)])
+
+
+def write_lines(lines: Iterable[str]) -> None:
+    """For another program to read, so in UTF-8 whatever the terminal's encoding."""
     progress.stop()
-    line = json.dumps(record if isinstance(record, dict) else asdict(record), ensure_ascii=False)
-    sys.stdout.buffer.write(line.encode(errors="backslashreplace") + b"\n")
+    sys.stdout.buffer.writelines(line.encode(errors="backslashreplace") + b"\n" for line in lines)
     sys.stdout.buffer.flush()
 
 

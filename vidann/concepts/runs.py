@@ -32,10 +32,10 @@ class Run:
         return detectors
 
 
-DEFAULT_RUN = "learned"
+DEFAULT_RUN, JUDGED_RUN = "learned", "learned-shots"
 RUNS = {
     DEFAULT_RUN: Run(_LEARNED, weak=True),
-    "learned-shots": Run(_LEARNED, weak=False),
+    JUDGED_RUN: Run(_LEARNED, weak=False),
     "tv-m": Run(_PAPER, weak=False, models=("maxent",)),
     "tv-mf": Run(_PAPER, weak=False, models=("maxent", "colour-texture", "motion")),
     "tv-s": Run(_PAPER, weak=False, models=("svm",)),

@@ -12,10 +12,11 @@ from vidann.core.suggestions import Suggestion
 from vidann.core.uploads import Metadata
 from vidann.models.videos import Video
 from vidann.pipeline.annotate import BATCH_VIDEOS
+from vidann.pipeline.concepts.detecting import find_hits
 from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.settings import Settings
-from vidann.storage import counters, decisions, snapshots, suggestions, videos, work
+from vidann.storage import counters, decisions, hits, snapshots, suggestions, videos, work
 from vidann.storage.catalog import library_state
 from vidann.storage.decisions import Decided
 from vidann.storage.indexes import open_tagger
@@ -70,6 +71,7 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
         batch = _readable_videos(services, live.encoder, claims)
         found = ask(services, live, list(batch.values()), settings)
         results = dict(zip(batch, found, strict=True))
+        sighted = find_hits(services, live, batch)
         with services.catalog.write() as db:
             # Otherwise the claims lapse with the lease, and the batch is done again.
             state, hidden = library_state(db), videos.hidden_since(db, began)
@@ -78,6 +80,7 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
             kept = {claim.video: results[claim.video] for claim in held if claim.video in results}
             counters.count_annotations(db, [claim for claim in held if claim.video in kept])
             suggestions.store(db, live.id, kept)
+            hits.store(db, {key: sighted[key] for key in kept})
     return {"handled": len(held), "videos": len(kept)}
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from vidann.core.errors import VidannError
 from vidann.pipeline.collect import discard_scratch, discard_snapshot
+from vidann.pipeline.concepts.building import build_detectors
 from vidann.pipeline.dispatch import run_all, run_one
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.services import Services
@@ -32,6 +33,8 @@ class Rebuilt:
     published: bool = False
     refused: bool = False
     """Whether the gate found it clearly worse than the live snapshot."""
+    concepts: dict[str, Any] | None = None
+    """What each concept had to learn from, if the rebuild got as far as the detectors."""
 
 
 def rebuild(services: Services, *, only_if_due: bool = False) -> Rebuilt:
@@ -52,13 +55,15 @@ def _rebuild(services: Services, only_if_due: bool) -> Rebuilt:
             )
     with indexed_snapshot(services, encoder) as (snapshot, chunks):
         fitted = snapshot.shards and run_one(services, "Fitting the models", "fit", snapshot=snapshot.id, chunks=chunks)
+        detectors, concepts = build_detectors(services, snapshot) if fitted else ({}, {})
         if fitted and not fitted["refusal"]:
             services.searchers.preload(snapshot)
         with services.catalog.write() as db:
-            if not fitted or not fitted["summary"]["vocabulary_size"]:
+            if not fitted or not (fitted["summary"]["vocabulary_size"] or detectors):
                 snapshots.note_barren(db, snapshot, services.settings.min_count)
-                return Rebuilt(_nothing_to_learn(services))
-            fitted["checksums"] |= snapshot.checksums
+                return Rebuilt(_nothing_to_learn(services), concepts=concepts or None)
+            fitted["checksums"] |= snapshot.checksums | detectors
+            fitted["summary"]["concepts"] = concepts
             snapshot = snapshots.amend(db, snapshot, state="built", **fitted)
             expected = live.id if live else None
             published = not snapshot.refusal and snapshots.publish_if_unchanged(db, snapshot, expected)
@@ -69,8 +74,11 @@ def _rebuild(services: Services, only_if_due: bool) -> Rebuilt:
         else "known by their names alone, as no video has tags yet"
     )
     learnt = f"snapshot {snapshot.id}: {snapshot.summary['vocabulary_size']:,} tags {source}"
+    if concepts:
+        trained = sum(not tally["problem"] for tally in concepts.values())
+        learnt += f", and detectors for {trained:,} of {len(concepts):,} concepts"
     if published:
-        return Rebuilt(f"Published {learnt}.", snapshot.id, published=True)
+        return Rebuilt(f"Published {learnt}.", snapshot.id, published=True, concepts=concepts)
     why = "A rollback holds publishing." if held else "The live snapshot or the encoder changed meanwhile."
     message = (
         f"Built, but did not publish, {learnt}. {snapshot.refusal or why} `vidann snapshots publish` overrides this."
@@ -90,16 +98,23 @@ def switch_snapshot(services: Services, name: str | None, *, back: bool) -> Snap
 
 @contextmanager
 def indexed_snapshot(services: Services, encoder: str) -> Iterator[tuple[Snapshot, list[Any]]]:
-    """A new snapshot with its index, and the chunks of its teachers. Unless it is finished, it is then discarded."""
+    """A new snapshot with its index, and the chunks of its teachers."""
+    with new_snapshot(services, encoder) as snapshot:
+        chunks = run_one(services, "Listing the tagged videos", "list_teachers", snapshot=snapshot.id)
+        with services.catalog.read() as db:
+            anything = chunks or features.background(db, encoder)
+        yield _build_index(services, snapshot, chunks) if anything else snapshot, chunks
+
+
+@contextmanager
+def new_snapshot(services: Services, encoder: str) -> Iterator[Snapshot]:
+    """Unless it is finished, it is then discarded."""
     ownership.require(services.catalog, services.objects)
     with hold_lease(services.catalog, services.settings.lease_seconds) as lease:
         with services.catalog.write() as db:
             snapshot = snapshots.begin(db, lease, encoder)
         try:
-            chunks = run_one(services, "Listing the tagged videos", "list_teachers", snapshot=snapshot.id)
-            with services.catalog.read() as db:
-                anything = chunks or features.background(db, encoder)
-            yield _build_index(services, snapshot, chunks) if anything else snapshot, chunks
+            yield snapshot
         finally:
             with suppress(VidannError):  # What an outage leaves behind goes at the next collection.
                 discard_scratch(services, snapshot.id)

@@ -11,7 +11,7 @@ from vidann.core.suggestions import Evidence, Match, Suggestion
 from vidann.storage import changes, work
 from vidann.storage.catalog import PAGE, Now, pages
 from vidann.storage.features import is_ready
-from vidann.storage.schema import annotations, library, snapshots, suggestions, tag_rules, videos
+from vidann.storage.schema import annotations, hits, library, snapshots, suggestions, tag_rules, videos
 from vidann.storage.snapshots import Snapshot
 
 
@@ -143,6 +143,7 @@ def keys_in_use(db: Connection) -> Sequence[str]:
 
 def clear(db: Connection, key: int, video_id: str) -> None:
     db.execute(delete(suggestions).where(suggestions.c.video == key))
+    db.execute(delete(hits).where(hits.c.video == key))
     if db.execute(delete(annotations).where(annotations.c.video == key)).rowcount:
         changes.record(db, [video_id])
 

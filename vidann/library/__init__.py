@@ -32,6 +32,7 @@ from vidann.storage.suggestions import Suggestions
 
 if TYPE_CHECKING:
     from vidann.evaluation.results import Evaluation
+    from vidann.library.concepts import Concepts
     from vidann.pipeline.vocabulary import Tag
 
 Source = str | os.PathLike[str]
@@ -81,7 +82,10 @@ class Library:
     def run(self, *sources: Source, options: SourceOptions | None = None, limit: int | None = None) -> Run:
         """Ingest, extract, rebuild when due, and annotate."""
         ingested = self.ingest(*sources, options=options, limit=limit)
-        return Run(ingested, self.extract(), self.rebuild(only_if_due=True), self.annotate())
+        run = Run(ingested, self.extract(keyframes=False), self.rebuild(only_if_due=True), self.annotate())
+        if run.extracted.add(extract(self.services, vectors=False)).keyframes:  # Last, so that no tag waits for them.
+            self.annotate(refresh=0)
+        return run
 
     def ingest(
         self,
@@ -109,8 +113,9 @@ class Library:
         with self._existing().catalog.write() as db:
             work.pause_backfill(db, paused)
 
-    def extract(self) -> Extracted:
-        return extract(self.services)
+    def extract(self, *, keyframes: bool = True) -> Extracted:
+        """Vectors, and then the keyframes that concept detectors need, if any."""
+        return extract(self.services, keyframes=keyframes)
 
     def rebuild(self, *, only_if_due: bool = False) -> Rebuilt:
         return rebuild(self.services, only_if_due=only_if_due)
@@ -234,6 +239,12 @@ class Library:
 
     def open_vocabulary(self) -> None:
         rules.open_vocabulary(self._existing().catalog)
+
+    def concepts(self, *, encoding: str = "utf-8") -> "Concepts":
+        """Concept detectors. `encoding` is that of the files given to them."""
+        from vidann.library.concepts import Concepts
+
+        return Concepts(self._existing(), SourceOptions(encoding=encoding), SourceReport())
 
     def collect(self) -> Collected:
         return collect(self._existing())

@@ -1,0 +1,1 @@
+"""Concept detectors over a library: choosing examples, training, hits, ranking and evaluation."""
