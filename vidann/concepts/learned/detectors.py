@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
 
 from vidann.concepts.interface import Footage
+from vidann.concepts.learned.context import context
 from vidann.concepts.pooling import row_shares
 from vidann.core.arrays import Arrays, Floats
 from vidann.models.pictures.views import unit
@@ -19,20 +21,26 @@ _HALVING_SECONDS = 20.0
 
 @dataclass(frozen=True, eq=False)
 class LinearDetectors:
+    centre: Floats  # (the encoder's width,) the mean of the training rows
     weights: Floats  # (the encoder's width, concepts)
-    biases: Floats  # (concepts,) with the weights, a unit vector's log odds
+    biases: Floats  # (concepts,) with the weights, a centred vector's log odds
+
+    @classmethod
+    def blind(cls, concepts: int) -> Self:
+        """For training videos that were all blank: they find nothing."""
+        return cls(np.empty(0, np.float32), np.empty((0, concepts), np.float32), np.zeros(concepts, np.float32))
 
     def score(self, footage: Sequence[Footage]) -> list[Floats]:
         return [self._score(video) for video in footage]
 
     def to_arrays(self) -> Arrays:
-        return {"weights": self.weights, "biases": self.biases}
+        return {"centre": self.centre, "weights": self.weights, "biases": self.biases}
 
     def _score(self, video: Footage) -> Floats:
         if not len(video.rows) or not len(self.weights):
             return np.zeros((len(video.shots), len(self.biases)), np.float32)
-        # In double precision, so that sure shots are still told apart after rounding.
-        odds = (unit(video.rows.vectors) @ self.weights + self.biases).astype(np.float64)
+        centred = unit(video.rows.vectors.astype(np.float32)) - self.centre
+        odds = context(centred, np.zeros(len(centred), np.int32)) @ (centred @ self.weights + self.biases)
         shares = row_shares(video)
         chances = expit(shares @ odds)
         unseen = np.diff(shares.indptr) == 0

@@ -1,23 +1,54 @@
 """Training: rounds that fit the detectors, and then ask them which rows a tag was really about."""
 
 import numpy as np
+from scipy.special import expit, log_expit, logit
 
-from vidann.concepts.interface import SHOWS, Training
+from vidann.concepts.interface import LACKS, SHOWS, Training
+from vidann.concepts.learned.context import context
 from vidann.concepts.learned.detectors import LinearDetectors
 from vidann.concepts.learned.lessons import Lessons
+from vidann.concepts.learned.link import Link, chances_if_untagged
+from vidann.concepts.learned.names import name_directions, name_trust
 from vidann.concepts.learned.ridge import Ridge
+from vidann.concepts.learned.witnesses import Witness
+from vidann.core.arrays import Floats
+
+ROUNDS = 4
+# Training holds far more matches than a library does, so chances are stated for a concept at most this common.
+RARE = 0.02
 
 
-def fit(training: Training) -> LinearDetectors:
+def fit(training: Training, rounds: int = ROUNDS) -> LinearDetectors:
+    """In a single round, the regression takes every label at its word."""
     lessons = Lessons.read(training)
     if lessons is None:
-        return LinearDetectors(
-            np.empty((0, len(training.concepts)), np.float32), np.zeros(len(training.concepts), np.float32)
-        )
+        return LinearDetectors.blind(len(training.concepts))
     ridge = Ridge(lessons)
-    weights, held_out = ridge.fit((lessons.labels == SHOWS)[lessons.bags].astype(np.float32))
-    weights = weights / np.maximum(held_out.std(axis=0), 1e-6)
-    if training.name_vectors is not None:
-        names = training.name_vectors.T
-        weights = weights + names / np.maximum((lessons.vectors @ names).std(axis=0), 1e-6)
-    return LinearDetectors(weights, -ridge.centre @ weights - 5)
+    near = context(ridge.centred, lessons.videos)
+    directions = name_directions(training, ridge)
+    labels = lessons.labels[lessons.bags]
+    lacking = (labels == LACKS) * lessons.weights[:, None]
+    name = Witness.of(directions, near @ (ridge.centred @ directions), lacking, ridge.variance)
+    name = name.times(name_trust(name, lessons))
+    targets = np.select([labels == SHOWS, labels == LACKS], [1, 0], lessons.shares()).astype(np.float32)
+    link = Link.default(len(training.concepts))
+    for _ in range(rounds):
+        coefficients, held_out = ridge.fit(targets)
+        taught = Witness.of(coefficients, near @ held_out, lacking * np.maximum(1 - targets, 0), ridge.variance)
+        link = link.refitted(lessons, taught, name, weak=training.weak)
+        both = link.joined(taught, name)
+        targets = _targets(lessons, both.strengths, link.missed)
+    return LinearDetectors(ridge.centre, both.weights, both.biases + logit(np.minimum(lessons.shares(), RARE)))
+
+
+def _targets(lessons: Lessons, evidence: Floats, missed: float) -> Floats:
+    """How far each row stands for each concept, given its label and what detectors that never saw it say."""
+    labels = lessons.labels[lessons.bags]
+    # Each matching video has the same say, however little of it is relevant, and hands it to its likeliest rows.
+    in_matches = lessons.attention(log_expit(evidence)) * np.bincount(lessons.bags)[lessons.bags, None]
+    chances = expit(evidence + logit(lessons.shares()))
+    in_others = np.where(labels == LACKS, chances_if_untagged(chances, missed), chances)
+    # A row that surely shows the concept gets the target of a relevant row of a matching video.
+    relevant = (labels == SHOWS) * in_matches * lessons.weights[:, None]
+    full = (relevant * in_matches).sum(axis=0) / np.maximum(relevant.sum(axis=0), 1e-6)
+    return np.where(labels == SHOWS, in_matches, full * in_others).astype(np.float32)

@@ -27,6 +27,7 @@ class Lessons:
 
     vectors: Floats  # (rows, width) of unit length
     weights: Floats  # (rows,)
+    videos: Ints  # (rows,)
     folds: Ints  # (rows,) sorted, and from 0 with no gaps
     starts: Ints  # (bags,) each one's first row
     bags: Ints  # (rows,)
@@ -49,19 +50,31 @@ class Lessons:
         return cls(
             unit(np.concatenate([video.vectors for video in videos], dtype=np.float32)),
             np.repeat(1 / sizes, sizes).astype(np.float32),
+            np.repeat(np.arange(len(sizes)), sizes),
             np.repeat(np.sort(folds), sizes),
             starts,
             np.repeat(np.arange(len(starts)), np.diff(starts, append=len(labels))),
             np.maximum.reduceat(labels, starts),
         )
 
+    def shares(self) -> Floats:
+        """(concepts,) of the labelled bags that show it; never quite 0 or 1."""
+        shares = ((self.labels == SHOWS).sum(axis=0) + 0.5) / ((self.labels != UNKNOWN).sum(axis=0) + 1)
+        return np.asarray(shares, np.float32)
+
+    def testable(self) -> NDArray[np.bool_]:
+        """(concepts,) whether examples of both kinds remain whichever fold is held out."""
+        firsts = np.unique(self.folds[self.starts], return_index=True)[1]
+        folds = [np.logical_or.reduceat(self.labels == label, firsts).sum(axis=0) for label in (SHOWS, LACKS)]
+        return np.asarray(np.min(folds, axis=0) > 1)
+
     def bag_sums(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.starts)
 
-    def bag_peaks(self, values: Floats) -> Floats:
-        """For each row, the highest value in its bag."""
-        peaks: Floats = np.maximum.reduceat(values, self.starts)[self.bags]
-        return peaks
+    def attention(self, strengths: Floats) -> Floats:
+        """Their softmax within each bag."""
+        raised: Floats = np.exp(strengths - np.maximum.reduceat(strengths, self.starts)[self.bags])
+        return raised / self.bag_sums(raised)[self.bags]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +102,7 @@ def _thinned(labels: NDArray[np.int8], most: int) -> Ints:
     if len(known) <= most:
         return known
     kinds: dict[bytes, list[int]] = {}
-    for row in known:
+    for row in known.tolist():
         kinds.setdefault((labels[row] == SHOWS).tobytes(), []).append(row)
     each = max(most // len(kinds), 1)
     spread = [np.take(rows, np.linspace(0, len(rows) - 1, each).round().astype(int)) for rows in kinds.values()]
