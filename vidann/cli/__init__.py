@@ -5,13 +5,26 @@ import sys
 import typer
 
 from vidann import __version__
-from vidann.cli import backing_up, care, concepts, looking, reviewing, steps, tags, trying
+from vidann.cli import (
+    backing_up,
+    care,
+    concepts,
+    duplicating,
+    exporting,
+    looking,
+    reviewing,
+    searching,
+    serving,
+    steps,
+    tags,
+    trying,
+)
 from vidann.cli.options import Global
 from vidann.core.errors import UsageError, VidannError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (trying.app, steps.app, looking.app, care.app, backing_up.app):
-    app.add_typer(commands)
+for commands in (trying, steps, looking, searching, duplicating, exporting, serving, care, backing_up):
+    app.add_typer(commands.app)
 app.add_typer(reviewing.app, name="review")
 app.add_typer(concepts.app, name="concepts")
 app.add_typer(tags.app, name="tags")

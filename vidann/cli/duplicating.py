@@ -1,0 +1,5 @@
+"""`vidann duplicates`."""
+
+from typer import Typer
+
+app = Typer()

@@ -1,0 +1,5 @@
+"""`vidann export`."""
+
+from typer import Typer
+
+app = Typer()

@@ -1,0 +1,5 @@
+"""`vidann search`."""
+
+from typer import Typer
+
+app = Typer()

@@ -1,0 +1,5 @@
+"""`vidann serve`."""
+
+from typer import Typer
+
+app = Typer()

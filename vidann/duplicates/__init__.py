@@ -1,0 +1,1 @@
+"""Finds copies, re-encodes and excerpts."""

@@ -1,0 +1,1 @@
+"""Suggestions in the forms that other systems take."""

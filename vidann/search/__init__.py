@@ -1,0 +1,1 @@
+"""Finds moments by words, by an image or by a clip."""

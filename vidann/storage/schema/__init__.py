@@ -1,0 +1,53 @@
+"""The catalog's tables. Times are seconds since 1970 on the database's clock."""
+
+from vidann.storage.schema import copies, search
+from vidann.storage.schema.archive import backups, journal, library, owed_privacy, removals, videos
+from vidann.storage.schema.base import REVISION, VERSION_TABLE, tables
+from vidann.storage.schema.learning import (
+    annotations,
+    changes,
+    codebooks,
+    concepts,
+    decisions,
+    features,
+    hits,
+    packs,
+    shot_labels,
+    snapshots,
+    suggestions,
+    tag_rules,
+)
+from vidann.storage.schema.running import counters, leases, listings, nodes, readings, uploads, work
+
+__all__ = [
+    "REVISION",
+    "VERSION_TABLE",
+    "annotations",
+    "backups",
+    "changes",
+    "codebooks",
+    "concepts",
+    "copies",
+    "counters",
+    "decisions",
+    "features",
+    "hits",
+    "journal",
+    "leases",
+    "library",
+    "listings",
+    "nodes",
+    "owed_privacy",
+    "packs",
+    "readings",
+    "removals",
+    "search",
+    "shot_labels",
+    "snapshots",
+    "suggestions",
+    "tables",
+    "tag_rules",
+    "uploads",
+    "videos",
+    "work",
+]

@@ -1,0 +1,1 @@
+"""The copies that were found."""
