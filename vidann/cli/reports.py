@@ -63,7 +63,8 @@ def tell_extracted(extracted: "Extracted") -> bool:
         complain(problem)
     aside = f" Set aside {len(extracted.set_aside):,}; `vidann retry` queues them again." * bool(extracted.set_aside)
     later = f" {len(extracted.postponed):,} will be tried at the next run." * bool(extracted.postponed)
-    say(f"Extracted {count(extracted.videos, 'video')}.{aside}{later}")
+    keyframes = f", and the keyframes of {extracted.keyframes:,}" * bool(extracted.keyframes)
+    say(f"Extracted {count(extracted.videos, 'video')}{keyframes}.{aside}{later}")
     return not (extracted.set_aside or extracted.postponed)
 
 

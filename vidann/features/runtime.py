@@ -47,6 +47,12 @@ def open_model(stem: Path, convert: Convert, threads: int) -> Session:
     return _session(ModelFile(stem, convert, int8=True).ready(), [_CPU_PROVIDER], threads)
 
 
+def open_graph(model: bytes) -> Session:
+    """On one thread of the processor."""
+    onnxruntime.disable_telemetry_events()
+    return _session(model, [_CPU_PROVIDER], 1)
+
+
 def precisions() -> tuple[bool, ...]:
     """Each value of `int8` that `open_model` may ask for in this installation."""
     return (True, False) if _gpus() else (True,)
@@ -56,10 +62,10 @@ def _gpus() -> list[str]:
     return [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
 
 
-def _session(path: Path, providers: list[str], threads: int) -> Session:
+def _session(model: Path | bytes, providers: list[str], threads: int) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = _ERRORS_ONLY
     # Spinning threads would take the cores from the decoder between frames.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return Session(path, options, providers=providers)
+    return Session(model, options, providers=providers)

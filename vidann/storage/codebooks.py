@@ -17,7 +17,7 @@ _SNAPSHOT_NEEDING = exists().where(snapshots.c.started_at <= codebooks.c.replace
 
 def current(db: Connection) -> Record | None:
     """Its `identity`, whether it is `in_use`, and how many `videos` it was learnt from."""
-    return db.execute(select(codebooks.c["identity", "in_use", "videos"]).where(_CURRENT, _USABLE)).first()
+    return db.execute(select(*codebooks.c["identity", "in_use", "videos"]).where(_CURRENT, _USABLE)).first()
 
 
 def in_use(db: Connection) -> list[str]:

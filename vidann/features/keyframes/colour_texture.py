@@ -28,7 +28,7 @@ def colour_texture(picture: Picture) -> Floats:
 def _coarseness(grey: Floats) -> NDArray[np.intp]:
     """Which window, of 2 to 32 pixels, differs most between the two sides of each pixel."""
     differences = []
-    for half in 2 ** np.arange(TEXTURE_SHAPE[0]):
+    for half in (1 << scale for scale in range(TEXTURE_SHAPE[0])):
         means = np.pad(cv2.blur(grey, (2 * half, 2 * half)), half, mode="edge")
         inner, before, after = slice(half, -half, 2), slice(0, -2 * half, 2), slice(2 * half, None, 2)
         across, down = means[inner, after] - means[inner, before], means[after, inner] - means[before, inner]
@@ -46,7 +46,7 @@ def _contrast(grey: Floats) -> NDArray[np.intp]:
     )
     variance = m2 - m1**2
     fourth = m4 - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1**2))
-    return np.digitize(variance / np.sqrt(np.sqrt(np.maximum(fourth, 1e-3))), _CONTRAST_EDGES)
+    return np.asarray(np.digitize(variance / np.sqrt(np.sqrt(np.maximum(fourth, 1e-3))), _CONTRAST_EDGES))
 
 
 def _direction(grey: Floats) -> NDArray[np.intp]:

@@ -26,6 +26,8 @@ _BLUR = math.sqrt(1.6**2 - 0.5**2)
 _CLIP = 0.2
 _LENGTH = 512
 _FLAT = 0.01  # a shorter descriptor is rounding error, which must not be scaled up
+_PATCHES_A_BAND = 4
+_Band = tuple[slice, Floats]  # some pixels of a line, and their weights as (patches * cells, pixels)
 
 
 def grid(height: int, width: int, cell: int) -> tuple[Ints, Ints]:
@@ -42,8 +44,10 @@ def dense_sift(grey: Grey) -> Descriptors:
     planes = _oriented_gradients(grey).reshape(height, -1)
     scales = []
     for down, across in _weights(height, width):
-        sums = (down @ planes).reshape(-1, width) @ across.T
-        by_patch = sums.reshape(len(down) // _CELLS, _CELLS, _ORIENTATIONS, -1, _CELLS).transpose(0, 3, 1, 4, 2)
+        lines = np.concatenate([weights @ planes[pixels] for pixels, weights in down]).reshape(-1, width)
+        sums = np.concatenate([weights @ lines[:, pixels].T for pixels, weights in across])
+        rows = len(lines) // (_CELLS * _ORIENTATIONS)
+        by_patch = sums.reshape(-1, _CELLS, rows, _CELLS, _ORIENTATIONS).transpose(2, 0, 3, 1, 4)
         scales.append(_normalised(by_patch.reshape(-1, WIDTH)))
     return np.concatenate(scales)
 
@@ -66,17 +70,22 @@ def _oriented_gradients(grey: Grey) -> Floats:
 
 
 @lru_cache(maxsize=4)
-def _weights(height: int, width: int) -> list[tuple[Floats, Floats]]:
+def _weights(height: int, width: int) -> list[tuple[list[_Band], list[_Band]]]:
     grids = {cell: grid(height, width, cell) for cell in CELL_PIXELS}
     return [(_along(rows, height, cell), _along(columns, width, cell)) for cell, (rows, columns) in grids.items()]
 
 
-def _along(centres: Ints, pixels: int, cell: int) -> Floats:
-    """(centres * cells, pixels): what each pixel of a line gives to each cell of each patch."""
+def _along(centres: Ints, pixels: int, cell: int) -> list[_Band]:
+    """What each pixel of a line gives to each cell of each patch. A matrix for them all would be mostly zeros."""
     offsets = (np.arange(pixels) - centres[:, None, None]) / cell
     tents = np.maximum(0, 1 - np.abs(offsets - (np.arange(_CELLS)[:, None] - (_CELLS - 1) / 2)))
     window = np.exp(-2 * (offsets / _CELLS) ** 2)
-    return np.asarray((tents * window).reshape(-1, pixels), np.float32)
+    every, bands = tents * window, []
+    for start in range(0, len(centres), _PATCHES_A_BAND):
+        weights = every[start : start + _PATCHES_A_BAND].reshape(-1, pixels)
+        first, last = np.flatnonzero(weights.any(axis=0))[[0, -1]]
+        bands.append((slice(first, last + 1), weights[:, first : last + 1].astype(np.float32)))
+    return bands
 
 
 def _normalised(sums: Floats) -> Descriptors:
