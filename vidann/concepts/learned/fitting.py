@@ -34,7 +34,7 @@ def fit(training: Training, rounds: int = ROUNDS) -> LinearDetectors:
     link = Link.default(len(training.concepts))
     for _ in range(rounds):
         coefficients, held_out = ridge.fit(targets)
-        taught = Witness.of(coefficients, near @ held_out, lacking * np.maximum(1 - targets, 0), ridge.variance)
+        taught = Witness.of(coefficients, near @ held_out, lacking * (1 - targets), ridge.variance)
         link = link.refitted(lessons, taught, name, weak=training.weak)
         both = link.joined(taught, name)
         targets = _targets(lessons, both.strengths, link.missed)
@@ -44,11 +44,8 @@ def fit(training: Training, rounds: int = ROUNDS) -> LinearDetectors:
 def _targets(lessons: Lessons, evidence: Floats, missed: float) -> Floats:
     """How far each row stands for each concept, given its label and what detectors that never saw it say."""
     labels = lessons.labels[lessons.bags]
-    # Each matching video has the same say, however little of it is relevant, and hands it to its likeliest rows.
-    in_matches = lessons.attention(log_expit(evidence)) * np.bincount(lessons.bags)[lessons.bags, None]
+    # However unlike the others a matching video is, its likeliest row counts in full.
+    in_matches = lessons.against_best(log_expit(evidence))
     chances = expit(evidence + logit(lessons.shares()))
-    in_others = np.where(labels == LACKS, chances_if_untagged(chances, missed), chances)
-    # A row that surely shows the concept gets the target of a relevant row of a matching video.
-    relevant = (labels == SHOWS) * in_matches * lessons.weights[:, None]
-    full = (relevant * in_matches).sum(axis=0) / np.maximum(relevant.sum(axis=0), 1e-6)
-    return np.where(labels == SHOWS, in_matches, full * in_others).astype(np.float32)
+    in_others = chances_if_untagged(chances, missed)
+    return np.select([labels == SHOWS, labels == LACKS], [in_matches, in_others], chances).astype(np.float32)

@@ -68,13 +68,15 @@ class Lessons:
         folds = [np.logical_or.reduceat(self.labels == label, firsts).sum(axis=0) for label in (SHOWS, LACKS)]
         return np.asarray(np.min(folds, axis=0) > 1)
 
-    def bag_sums(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.starts)
+    def against_best(self, log_values: Floats) -> Floats:
+        """Each row's value as a share of the highest in its bag."""
+        shares: Floats = np.exp(log_values - np.maximum.reduceat(log_values, self.starts)[self.bags])
+        return shares
 
-    def attention(self, strengths: Floats) -> Floats:
-        """Their softmax within each bag."""
-        raised: Floats = np.exp(strengths - np.maximum.reduceat(strengths, self.starts)[self.bags])
-        return raised / self.bag_sums(raised)[self.bags]
+    def pooled(self, values: Floats, by: Floats) -> Floats:
+        """(bags, concepts) the mean of each bag's values, weighted by the softmax of `by`."""
+        weights = self.against_best(by)
+        return np.add.reduceat(weights * values, self.starts) / np.add.reduceat(weights, self.starts)
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,8 +54,8 @@ class Link:
 
     def refitted(self, lessons: Lessons, taught: Witness, name: Witness, *, weak: bool) -> Self:
         """Each bag is judged by its likeliest rows, whatever its label, so that choosing them is no advantage."""
-        attention = lessons.attention(self.joined(taught, name).strengths)
-        strengths = [lessons.bag_sums(attention * witness.strengths) for witness in (taught, name)]
+        evidence = self.joined(taught, name).strengths
+        strengths = [lessons.pooled(witness.strengths, by=evidence) for witness in (taught, name)]
         signs = np.stack(np.broadcast_arrays(*strengths, np.float32(1), logit(lessons.shares())), axis=-1)
         shows, known = lessons.labels == SHOWS, (lessons.labels != UNKNOWN) & lessons.testable()
         missed = _missed(_odds(signs, self.terms), shows, known) if weak else 0.0

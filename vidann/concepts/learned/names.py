@@ -27,7 +27,7 @@ def name_directions(training: Training, ridge: Ridge) -> Floats:
 
 def name_trust(name: Witness, lessons: Lessons) -> Floats:
     """(concepts,) the chance that each name is understood. No label shaped the names, so every video is a fair test."""
-    strengths = lessons.bag_sums(lessons.attention(name.strengths) * name.strengths)
+    strengths = lessons.pooled(name.strengths, by=name.strengths)
     kinds = np.array([lessons.labels == SHOWS, lessons.labels == LACKS])
     counts = np.maximum(kinds.sum(axis=1), 1)
     showing, lacking = (kinds * strengths).sum(axis=1) / counts
