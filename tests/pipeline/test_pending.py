@@ -6,7 +6,7 @@ from tests.libraries import copy_clips, edit_sidecar, stored_state
 
 
 def due(library):
-    names = ("extract", "annotate", "rebuild")
+    names = ("extract", "annotate", "rebuild", "keyframes")
     return {name for name, flag in zip(names, astuple(library.pending()), strict=True) if flag}
 
 

@@ -63,8 +63,9 @@ def tell_extracted(extracted: "Extracted") -> bool:
         complain(problem)
     aside = f" Set aside {len(extracted.set_aside):,}; `vidann retry` queues them again." * bool(extracted.set_aside)
     later = f" {len(extracted.postponed):,} will be tried at the next run." * bool(extracted.postponed)
-    keyframes = f", and the keyframes of {extracted.keyframes:,}" * bool(extracted.keyframes)
-    say(f"Extracted {count(extracted.videos, 'video')}{keyframes}.{aside}{later}")
+    parts = [count(extracted.videos, "video")] if extracted.videos or not extracted.keyframes else []
+    parts += [f"the keyframes of {count(extracted.keyframes, 'video')}"] if extracted.keyframes else []
+    say(f"Extracted {', and '.join(parts)}.{aside}{later}")
     return not (extracted.set_aside or extracted.postponed)
 
 

@@ -34,12 +34,14 @@ def run(
         ingested = library.ingest(*sources, options=options, limit=limit, dry_run=dry_run)
         ok = tell_ingested(ingested, dry_run, json and dry_run)
         if not dry_run:
-            ok &= tell_extracted(library.extract())
+            ok &= tell_extracted(library.extract(keyframes=False))
             say(library.rebuild(only_if_due=True).message)
             if (annotated := library.annotate()) is not None:
                 tell_annotated(annotated)
             if json or annotated is not None:
                 list_suggestions((v for v in library.results(ingested) if v.state != "failed"), json, TABLE_ROWS)
+            if (later := library.finish_keyframes()).keyframes or later.set_aside or later.postponed:
+                ok &= tell_extracted(later)
             if failed := library.status().failed:
                 say(f"Set aside in all: {failed:,}. `vidann status` lists them with the reasons.")
             library.collect()

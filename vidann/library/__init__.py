@@ -83,8 +83,7 @@ class Library:
         """Ingest, extract, rebuild when due, and annotate."""
         ingested = self.ingest(*sources, options=options, limit=limit)
         run = Run(ingested, self.extract(keyframes=False), self.rebuild(only_if_due=True), self.annotate())
-        if run.extracted.add(extract(self.services, vectors=False)).keyframes:  # Last, so that no tag waits for them.
-            self.annotate(refresh=0)
+        run.extracted.add(self.finish_keyframes())
         return run
 
     def ingest(
@@ -116,6 +115,13 @@ class Library:
     def extract(self, *, keyframes: bool = True) -> Extracted:
         """Vectors, and then the keyframes that concept detectors need, if any."""
         return extract(self.services, keyframes=keyframes)
+
+    def finish_keyframes(self) -> Extracted:
+        """Extract the keyframes that were left out so that no tag waited for them, and store their concept hits."""
+        extracted = extract(self.services, vectors=False)
+        if extracted.keyframes:
+            self.annotate(refresh=0)
+        return extracted
 
     def rebuild(self, *, only_if_due: bool = False) -> Rebuilt:
         return rebuild(self.services, only_if_due=only_if_due)
