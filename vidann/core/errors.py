@@ -19,6 +19,26 @@ class UnreadableVideo(InputError):
     """The bytes were read, and hold no video that can be decoded. Trying again would not help."""
 
 
+class NotFound(InputError):
+    """The library has no such thing."""
+
+
+class Removed(NotFound):
+    """The video was removed, and stays out until it is let in again."""
+
+
+class Conflict(InputError):
+    """The id belongs to another file, which this request may not replace."""
+
+
+class Forbidden(InputError):
+    """The operator has not allowed this place to be read."""
+
+
+class TooLarge(InputError):
+    """More bytes were sent than the stated limit."""
+
+
 class Unavailable(VidannError):
     """A disk, a share or a service failed. No video is at fault, and the work can be repeated."""
 

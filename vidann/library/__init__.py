@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from vidann.core.errors import InputError, LibraryError, UsageError
+from vidann.core.errors import InputError, LibraryError, NotFound, UsageError
 from vidann.pipeline import rules
 from vidann.pipeline.annotate import annotate
 from vidann.pipeline.collect import Collected, collect
@@ -154,9 +154,7 @@ class Library:
         with self._existing().catalog.read() as db:
             for state in read_videos(db, list(videos.identities(db, "id", [locations.as_id(video_id)]))):
                 return state
-        raise InputError(
-            f"The library has no video {video_id!r}. An id is as in its manifest, or a path in its source."
-        )
+        raise NotFound(f"The library has no video {video_id!r}. An id is as in its manifest, or a path in its source.")
 
     def results(self, ingested: Ingested) -> Iterator[VideoState]:
         """The videos that an ingest met, with their stored suggestions."""

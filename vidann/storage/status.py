@@ -58,6 +58,9 @@ class VideoState(Suggestions):
     snapshot: str | None
     path: str | None
     title: str
+    description: str
+    category: str
+    group: str
     uploader_tags: tuple[str, ...]
     accepted: tuple[str, ...]
     rejected: tuple[str, ...]
@@ -117,6 +120,9 @@ def read_videos(db: Connection, keys: Sequence[int]) -> list[VideoState]:
                 snapshot=snapshot_of.get(key),
                 path=video.location,
                 title=video.title,
+                description=video.description,
+                category=video.category,
+                group=video.group,
                 uploader_tags=tuple(video.tags),
                 accepted=decided[key].accepted,
                 rejected=decided[key].rejected,

@@ -1,0 +1,82 @@
+"""One shape for every error."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from vidann.core import errors
+from vidann.sources.locations import printable
+
+MOST_FAULTS = 5
+CODES = {
+    400: "bad_request",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    409: "conflict",
+    410: "removed",
+    413: "too_large",
+    416: "bad_range",
+    422: "invalid",
+    500: "internal",
+    503: "unavailable",
+}
+# An error takes the status of its nearest class.
+_STATUSES: dict[type[Exception], int] = {
+    errors.Removed: 410,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.Forbidden: 403,
+    errors.TooLarge: 413,
+    errors.InputError: 422,
+    errors.UsageError: 422,
+    errors.LibraryError: 409,
+    errors.Unavailable: 503,
+}
+
+
+class Fault(BaseModel):
+    code: str = Field(description="For programs. Each status has one.", examples=["not_found"])
+    message: str = Field(description="For people: the thing, the cause and the next step.")
+
+
+class Error(BaseModel):
+    error: Fault
+
+
+def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    fault = Fault(code=CODES.get(status, CODES[400]), message=printable(message))
+    return JSONResponse(Error(error=fault).model_dump(), status, headers)
+
+
+def described(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """These errors, as a route's `responses`."""
+    return {status: {"model": Error, "description": HTTPStatus(status).phrase} for status in statuses}
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in _STATUSES:
+        app.add_exception_handler(kind, _ours)
+    app.exception_handler(HTTPException)(_http)
+    app.exception_handler(RequestValidationError)(_invalid)
+
+
+async def _ours(_: Request, error: Exception) -> JSONResponse:
+    return refusal(next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), str(error))
+
+
+async def _http(_: Request, error: HTTPException) -> JSONResponse:
+    return refusal(error.status_code, error.detail, error.headers)
+
+
+async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    """Without the value, which may be a token."""
+    faults = (f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}." for fault in error.errors()[:MOST_FAULTS])
+    return refusal(422, " ".join(faults))
