@@ -9,6 +9,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from vidann.concepts.interface import LACKS, SHOWS, UNKNOWN, Example, Footage, Training
 from vidann.concepts.learned import lessons, link
+from vidann.concepts.learned.detectors import LinearDetectors
 from vidann.concepts.learned.fitting import fit
 from vidann.concepts.learned.lessons import Lessons
 from vidann.concepts.learned.ridge import Ridge
@@ -204,3 +205,21 @@ def test_a_library_of_copies_gives_finite_scores():
     detectors = fit(Training(CONCEPTS, examples, weak=True, name_vectors=DIRECTIONS))
     assert np.isfinite(tried(detectors)[1]).all()
     assert detectors.score([footage])[0].max() < 0.5
+
+
+def test_concepts_that_come_together_are_not_rivals():
+    training = library()
+    examples = [replace(one, labels=one.labels[:, [0, 0, 2, 3]]) for one in training.examples]
+    assert fit(replace(training, examples=examples)).rivals[:2].tolist() == [[0, 0, 1, 1]] * 2
+
+
+def test_a_shot_that_surely_shows_two_rivals_is_a_hit_for_both_and_a_faint_likeness_gives_way():
+    sure, rivals = np.eye(WIDTH, 2, dtype=np.float32) * 10, 1 - np.eye(2, dtype=np.float32)
+    detectors = LinearDetectors(np.zeros(WIDTH, np.float32), sure, np.zeros(2, np.float32), rivals, np.array([0.5]))
+    footage = video(np.random.default_rng(0), [0])
+    both, one = (
+        detectors.score([replace(footage, rows=replace(footage.rows, vectors=np.array([mix]) @ DIRECTIONS[:2]))])[0][0]
+        for mix in ([1, 1], [1, 0.1])
+    )
+    assert both.min() > 0.9
+    assert one[0] > 0.9 > 0.1 > one[1]

@@ -1,7 +1,7 @@
 """Trained detectors, and how their scores of rows become scores of shots."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from vidann.concepts.interface import Footage
 from vidann.concepts.learned.context import context
+from vidann.concepts.learned.rivals import opposition
 from vidann.concepts.pooling import row_shares
 from vidann.core.arrays import Arrays, Floats
 from vidann.models.pictures.views import unit
@@ -24,23 +25,27 @@ class LinearDetectors:
     centre: Floats  # (the encoder's width,) the mean of the training rows
     weights: Floats  # (the encoder's width, concepts)
     biases: Floats  # (concepts,) with the weights, a centred vector's log odds
+    rivals: Floats  # (concepts, concepts)
+    rivalry: Floats  # (1,) how much they count
 
     @classmethod
     def blind(cls, concepts: int) -> Self:
         """For training videos that were all blank: they find nothing."""
-        return cls(np.empty(0, np.float32), np.empty((0, concepts), np.float32), np.zeros(concepts, np.float32))
+        shapes = (0, (0, concepts), concepts, (concepts, concepts), 1)
+        return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
     def score(self, footage: Sequence[Footage]) -> list[Floats]:
         return [self._score(video) for video in footage]
 
     def to_arrays(self) -> Arrays:
-        return {"centre": self.centre, "weights": self.weights, "biases": self.biases}
+        return asdict(self)
 
     def _score(self, video: Footage) -> Floats:
         if not len(video.rows) or not len(self.weights):
             return np.zeros((len(video.shots), len(self.biases)), np.float32)
         centred = unit(video.rows.vectors.astype(np.float32)) - self.centre
         odds = context(centred, np.zeros(len(centred), np.int32)) @ (centred @ self.weights + self.biases)
+        odds -= self.rivalry * opposition(odds, self.rivals)
         shares = row_shares(video)
         chances = expit(shares @ odds)
         unseen = np.diff(shares.indptr) == 0

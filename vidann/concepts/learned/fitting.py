@@ -10,6 +10,7 @@ from vidann.concepts.learned.lessons import Lessons
 from vidann.concepts.learned.link import Link, chances_if_untagged
 from vidann.concepts.learned.names import name_directions, name_trust
 from vidann.concepts.learned.ridge import Ridge
+from vidann.concepts.learned.rivals import fit_rivalry, opposition, rivals_of
 from vidann.concepts.learned.witnesses import Witness
 from vidann.core.arrays import Floats
 
@@ -38,7 +39,9 @@ def fit(training: Training, rounds: int = ROUNDS) -> LinearDetectors:
         link = link.refitted(lessons, taught, name, weak=training.weak)
         both = link.joined(taught, name)
         targets = _targets(lessons, both.strengths, link.missed)
-    return LinearDetectors(ridge.centre, both.weights, both.biases + logit(np.minimum(lessons.shares(), RARE)))
+    rarity, rivals = logit(np.minimum(lessons.shares(), RARE)), rivals_of(lessons)
+    rivalry = fit_rivalry(lessons, both.strengths, opposition(both.strengths + rarity, rivals), link.missed)
+    return LinearDetectors(ridge.centre, both.weights, both.biases + rarity, rivals, np.array([rivalry], np.float32))
 
 
 def _targets(lessons: Lessons, evidence: Floats, missed: float) -> Floats:

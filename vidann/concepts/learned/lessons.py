@@ -76,7 +76,7 @@ class Lessons:
     def pooled(self, values: Floats, by: Floats) -> Floats:
         """(bags, concepts) the mean of each bag's values, weighted by the softmax of `by`."""
         weights = self.against_best(by)
-        return np.add.reduceat(weights * values, self.starts) / np.add.reduceat(weights, self.starts)
+        return np.asarray(np.add.reduceat(weights * values, self.starts) / np.add.reduceat(weights, self.starts))
 
 
 @dataclass(frozen=True, slots=True)

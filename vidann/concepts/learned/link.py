@@ -24,7 +24,7 @@ _SHARED_LEEWAY = np.array([1, 1, 3, 1e-3], np.float32)
 _OWN_LEEWAY = np.array([0.5, 0.5, 3, 1e-3], np.float32)
 # Bad luck on a few videos must not turn a detector upside down.
 _LEAST = np.array([0.05, 0, -np.inf, 1], np.float32)
-_MAX_SHARED_PAIRS = 200_000  # of a bag and a concept: plenty for three numbers
+MAX_SHARED_PAIRS = 200_000  # of a bag and a concept: plenty for three numbers
 # A concept's surest videos, as many as this share of its matches, are taken to show it whether or not they match.
 _SUREST = 1 / 3
 _IMAGINARY_SUREST, _USUALLY_MISSED = 10, 0.1
@@ -61,7 +61,7 @@ class Link:
         missed = _missed(_odds(signs, self.terms), shows, known) if weak else 0.0
 
         pairs = np.flatnonzero(known)
-        sample = np.unravel_index(pairs[:: len(pairs) // _MAX_SHARED_PAIRS + 1], known.shape)
+        sample = np.unravel_index(pairs[:: len(pairs) // MAX_SHARED_PAIRS + 1], known.shape)
         shared = self.terms
         for _ in range(_GUESSING_ROUNDS if weak else 1):
             answers = np.where(shows, 1, chances_if_untagged(expit(_odds(signs, shared)), missed))

@@ -12,9 +12,9 @@ from vidann.core.arrays import Floats
 # Text vectors are mostly alike, so the names' mean is taken off. These zeros join it, so that a lone name survives.
 _BLANK_NAMES = 2
 # The share of names that are taken to be understood, before any video is seen.
-_UNDERSTOOD = 0.85
+_UNDERSTOOD = 0.8
 # The mean and spread of the lift that a name gives its concept's videos, if it is understood and if it is not.
-_GOOD_LIFT, _CHANCE_LIFT = (1.5, 1.0), (0.0, 0.4)
+_GOOD_LIFT, _CHANCE_LIFT = (2.5, 1.2), (0.0, 0.3)
 
 
 def name_directions(training: Training, ridge: Ridge) -> Floats:
