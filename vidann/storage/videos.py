@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, insert, or_, select, true, union, update
 
 from vidann.core.uploads import METADATA_FIELDS, WHOLE_HASH_BYTES, File, Metadata
-from vidann.storage import changes, journal, suggestions, work
+from vidann.storage import changes, copies, journal, suggestions, work
 from vidann.storage.catalog import Now, Record, advance
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.features import HAS_FEATURES, is_ready
@@ -146,6 +146,7 @@ def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: i
     if new.replaces(old):
         db.execute(delete(features).where(features.c.video == key))
         work.drop_keyframes(db, key)
+        copies.forget(db, key)
         suggestions.clear(db, key, new.id)
         mark_revised(db, [key])
         for encoder in encoders_in_use(db):

@@ -120,6 +120,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_table(
+        "print_runs",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("parts", sa.Integer(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("first_serial", sa.Integer(), nullable=False),
+        sa.Column("last_serial", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "readings",
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("mark", sa.Text(), nullable=False),
@@ -137,6 +146,12 @@ def upgrade() -> None:
     op.create_index("ix_removals_content", "removals", ["content"])
     op.create_index("ix_removals_id", "removals", ["id"])
     op.create_index("ix_removals_revised", "removals", ["revised"])
+    op.create_table(
+        "reports",
+        sa.Column("made_at", sa.Double(), nullable=False),
+        sa.Column("page", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("made_at"),
+    )
     op.create_table(
         "snapshots",
         sa.Column("id", sa.Text(), nullable=False),
@@ -211,6 +226,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_videos_category", "videos", ["category"], postgresql_using="hash")
     op.create_index("ix_videos_content", "videos", ["content"])
     op.create_index("ix_videos_location", "videos", ["location"], postgresql_using="hash")
     op.create_index("ix_videos_private", "videos", ["private", "revised"])
@@ -222,10 +238,12 @@ def upgrade() -> None:
         sa.Column("snapshot", sa.Text(), nullable=False),
         sa.Column("annotated_at", sa.Double(), nullable=False),
         sa.Column("cites", sa.JSON(), nullable=False),
+        sa.Column("worth", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("video"),
     )
     op.create_index("ix_annotations_snapshot", "annotations", ["snapshot"])
+    op.create_index("ix_annotations_worth", "annotations", ["worth", "video"])
     op.create_table(
         "decisions",
         sa.Column("video", sa.Integer(), nullable=False),
@@ -236,6 +254,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("video", "key"),
     )
+    op.create_index("ix_decisions_key", "decisions", ["key", "accepted"])
     op.create_table(
         "features",
         sa.Column("video", sa.Integer(), nullable=False),
@@ -267,7 +286,26 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("video", "concept", "start_seconds"),
     )
-    op.create_index("ix_hits_best", "hits", ["concept", "score"])
+    op.create_index("ix_hits_best", "hits", ["concept", "score", "video", "start_seconds"])
+    op.create_table(
+        "joined_groups",
+        sa.Column("snapshot", sa.Text(), nullable=False),
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["snapshot"], ["snapshots.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("snapshot", "video"),
+    )
+    op.create_table(
+        "printed",
+        sa.Column("serial", sa.Integer(), nullable=False),
+        sa.Column("video", sa.Integer(), nullable=True),
+        sa.Column("stage", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("serial"),
+        sa.UniqueConstraint("video"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_printed_stage", "printed", ["stage"])
     op.create_table(
         "shot_labels",
         sa.Column("video", sa.Integer(), nullable=False),
@@ -287,6 +325,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("video", "rank"),
     )
+    op.create_index("ix_suggestions_key", "suggestions", ["key", "score", "video"])
     op.create_table(
         "work",
         sa.Column("video", sa.Integer(), nullable=False),
@@ -316,6 +355,21 @@ def upgrade() -> None:
         sqlite_where=sa.text("lease IS NULL AND set_aside = 0"),
         postgresql_where=sa.text("lease IS NULL AND set_aside = false"),
     )
+    op.create_table(
+        "copies",
+        sa.Column("copy", sa.Integer(), nullable=False),
+        sa.Column("source", sa.Integer(), nullable=False),
+        sa.Column("copy_start", sa.Double(), nullable=False),
+        sa.Column("copy_end", sa.Double(), nullable=False),
+        sa.Column("source_start", sa.Double(), nullable=False),
+        sa.Column("source_end", sa.Double(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("share", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["copy"], ["printed.serial"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["source"], ["printed.serial"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("copy", "source", "copy_start"),
+    )
+    op.create_index("ix_copies_source", "copies", ["source"])
     op.execute(
         "INSERT INTO library (oldest_reader, held, closed, ruled_at, backfill_paused, counter, cleansed_at) "
         "VALUES ('0.1.0', false, false, 0, false, 0, 0)"
