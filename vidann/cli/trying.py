@@ -107,11 +107,12 @@ def evaluate(
     json: Global.json = False,
 ) -> None:
     """Measure every model on the library's own videos, split by group."""
-    from vidann.evaluation.report import render_report
     from vidann.evaluation.results import TITLES
 
     with open_library() as library:
         evaluation = library.evaluate(folds=folds, max_videos=max_videos)
+        made = library.browse.report()
+    assert made
     records = evaluation.records()
     for protocol, title in TITLES.items():
         rows = [record for record in records if record["protocol"] == protocol]
@@ -123,7 +124,7 @@ def evaluate(
             print()
     report = report or library.settings.home / "evaluation.html"
     try:
-        report.write_text(render_report(evaluation), encoding="utf-8")
+        report.write_text(made.page, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{report} cannot be written: {error.strerror}. Choose another --report.") from error
     say(f"The report is in {report}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from vidann.core.errors import InputError, LibraryError, NotFound, UsageError
@@ -24,16 +25,21 @@ from vidann.seams import library_exists, open_services
 from vidann.settings import EMBEDDED, Settings
 from vidann.sources import SourceOptions, SourceReport, lists, locations
 from vidann.sources.values import clean
-from vidann.storage import backups, changes, journal, snapshots, videos, work
+from vidann.storage import backups, changes, journal, reports, snapshots, videos, work
 from vidann.storage.catalog import pages
 from vidann.storage.snapshots import Snapshot
 from vidann.storage.status import Status, VideoState, read_status, read_videos
 from vidann.storage.suggestions import Suggestions
 
 if TYPE_CHECKING:
+    from vidann.duplicates import Duplicate
     from vidann.evaluation.results import Evaluation
+    from vidann.export.folder import Written
+    from vidann.export.videos import Filters
+    from vidann.library.browsing import Browsing
     from vidann.library.concepts import Concepts
     from vidann.pipeline.vocabulary import Tag
+    from vidann.search import Found
 
 Source = str | os.PathLike[str]
 
@@ -250,6 +256,40 @@ class Library:
 
         return Concepts(self._existing(), SourceOptions(encoding=encoding), SourceReport())
 
+    @property
+    def browse(self) -> "Browsing":
+        """The review queue, and the other lists that reviewers page through."""
+        from vidann.library.browsing import Browsing
+
+        return Browsing(self._existing())
+
+    def search(self, words: str | None = None, **query: Any) -> "Found":
+        """By `words`, `image`, `clip`, or `video` with `start` and `end`. Also takes `top`, `tag` and `category`."""
+        from vidann.search import search
+
+        return search(self._existing(), words, **query)
+
+    def duplicates(
+        self, video_id: str | None = None, *, after: str | None = None, limit: int | None = None, refresh: bool = True
+    ) -> "Iterator[Duplicate]":
+        """Copies and excerpts. `refresh` first compares the videos that have not been compared."""
+        from vidann.duplicates import duplicates
+
+        return duplicates(self._existing(), video_id, after=after, limit=limit, refresh=refresh)
+
+    def export(self, form: str = "jsonl", filters: "Filters | None" = None) -> Iterator[str]:
+        """The text of an export, a piece at a time."""
+        from vidann.export import formats, videos
+
+        return formats.stream(self._existing(), form, filters or videos.Filters())
+
+    def export_files(self, folder: Source, form: str = "sidecar", filters: "Filters | None" = None) -> "Written":
+        from vidann.export import formats, videos
+        from vidann.export.folder import write_files
+
+        texts = formats.files(self._existing(), form, filters or videos.Filters())
+        return write_files(Path(folder).expanduser(), formats.ENDINGS[form], texts)
+
     def collect(self) -> Collected:
         return collect(self._existing())
 
@@ -284,11 +324,17 @@ class Library:
         return switch_snapshot(self._existing(), snapshot, back=False)
 
     def evaluate(self, *, folds: int = 5, max_videos: int = 2000) -> "Evaluation":
+        """Its report is kept for the review page."""
+        from vidann.evaluation.report import render_report
         from vidann.pipeline.evaluate import evaluate
 
         if folds < 2:
             raise UsageError("An evaluation needs at least 2 folds.")
-        return evaluate(self._existing(), folds, max_videos)
+        evaluation = evaluate(self._existing(), folds, max_videos)
+        page = render_report(evaluation)
+        with self.services.catalog.write() as db:
+            reports.save(db, page)
+        return evaluation
 
     def doctor(self, *, repair: bool = False) -> Iterator[Check]:
         yield (catalog := checked("catalog", lambda: f"{self.services.catalog.name} is up to date."))

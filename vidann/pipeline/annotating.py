@@ -11,6 +11,7 @@ from vidann.core.groups import group_number
 from vidann.core.suggestions import Suggestion
 from vidann.core.uploads import Metadata
 from vidann.models.videos import Video
+from vidann.models.worth import teaching_worth
 from vidann.pipeline.annotate import BATCH_VIDEOS
 from vidann.pipeline.concepts.detecting import find_hits
 from vidann.pipeline.rules import current_rules
@@ -71,6 +72,8 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
         batch = _readable_videos(services, live.encoder, claims)
         found = ask(services, live, list(batch.values()), settings)
         results = dict(zip(batch, found, strict=True))
+        corpus = open_tagger(services.objects, live).corpus
+        worth = {key: teaching_worth(corpus, batch[key], own) for key, own in results.items()}
         sighted = find_hits(services, live, batch)
         with services.catalog.write() as db:
             # Otherwise the claims lapse with the lease, and the batch is done again.
@@ -79,7 +82,7 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
             held = work.finish(db, claims) if current else []
             kept = {claim.video: results[claim.video] for claim in held if claim.video in results}
             counters.count_annotations(db, [claim for claim in held if claim.video in kept])
-            suggestions.store(db, live.id, kept)
+            suggestions.store(db, live.id, kept, worth)
             hits.store(db, {key: sighted[key] for key in kept})
     return {"handled": len(held), "videos": len(kept)}
 

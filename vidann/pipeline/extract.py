@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -146,42 +147,9 @@ class _Batch:
             self._give_up(claim, video, "it has changed since it was ingested. Ingest it again.", set_aside=False)
 
     def commit(self) -> None:
-        if not self._finished:
-            return
-        pack = packs.write_pack(self._services.objects, [found.pieces for found in self._finished.values()])
-        places = dict(zip(self._finished, pack.places, strict=True))
-        with self._services.catalog.write() as db:
-            packs.register(db, pack)
-            held = work.finish(db, list(self._finished))
-            for claim in held:
-                found = self._finished[claim]
-                counts = {"duration": found.duration, "shot_count": found.shot_count, "row_count": found.row_count}
-                features.add(db, claim.video, claim.step, warning=found.warning, **counts, **places[claim])
-                if claim.is_for_keyframes:
-                    priority = Priority.LIVE_HITS if claim.priority == Priority.LIVE else Priority.STALE
-                    work.queue_again(db, work.ANNOTATE, claim.video, priority)
-            if with_vectors := [claim for claim in held if not claim.is_for_keyframes]:
-                self._follow_vectors(db, with_vectors)
-        self.report.videos += len(with_vectors)
-        self.report.keyframes += len(held) - len(with_vectors)
-        self._finished.clear()
-
-    def _follow_vectors(self, db: Connection, claims: list[Claim]) -> None:
-        described = videos.describe(db, [claim.video for claim in claims])
-        for claim in claims:
-            found, video = self._finished[claim], described[claim.video]
-            if found.warning:
-                self.report.warnings.append(about(video.location, found.warning))
-            if video.declared is None:
-                embedded = replace(container_metadata(found.container_tags), group=video.group, private=video.private)
-                videos.edit(db, claim.video, embedded, claim.priority)
-        videos.mark_revised(db, described)
-        snapshots.forget_barren(db)  # Even untagged pictures can be given tags by zero-shot.
-        counters.add(db, Counter(f"extracted:{work.lane(claim.priority)}" for claim in claims))
-        for priority in {claim.priority for claim in claims}:
-            keys = {claim.video for claim in claims if claim.priority == priority}
-            work.queue(db, work.ANNOTATE, keys, priority)
-            queue_keyframes(db, keys, priority)
+        if self._finished:
+            self.report.add(store_extractions(self._services, self._finished))
+            self._finished.clear()
 
     def _give_up(self, claim: Claim, video: Record, reason: str, *, set_aside: bool) -> None:
         if claim.is_for_keyframes:
@@ -193,3 +161,45 @@ class _Batch:
             if set_aside and not features.has_any(db, claim.video):
                 suggestions.clear(db, claim.video, video.id)
         (self.report.set_aside if set_aside else self.report.postponed).append(about(video.location, reason))
+
+
+def store_extractions(services: Services, finished: Mapping[Claim, Extraction]) -> Extracted:
+    """In one pack and one transaction. The result of a claim that no longer holds is dropped."""
+    report = Extracted()
+    pack = packs.write_pack(services.objects, [found.pieces for found in finished.values()])
+    places = dict(zip(finished, pack.places, strict=True))
+    with services.catalog.write() as db:
+        packs.register(db, pack)
+        held = work.finish(db, list(finished))
+        for claim in held:
+            found = finished[claim]
+            counts = {"duration": found.duration, "shot_count": found.shot_count, "row_count": found.row_count}
+            features.add(db, claim.video, claim.step, warning=found.warning, **counts, **places[claim])
+            if claim.is_for_keyframes:
+                priority = Priority.LIVE_HITS if claim.priority == Priority.LIVE else Priority.STALE
+                work.queue_again(db, work.ANNOTATE, claim.video, priority)
+        if with_vectors := [claim for claim in held if not claim.is_for_keyframes]:
+            _follow_vectors(db, with_vectors, finished, report)
+    report.videos += len(with_vectors)
+    report.keyframes += len(held) - len(with_vectors)
+    return report
+
+
+def _follow_vectors(
+    db: Connection, claims: list[Claim], finished: Mapping[Claim, Extraction], report: Extracted
+) -> None:
+    described = videos.describe(db, [claim.video for claim in claims])
+    for claim in claims:
+        found, video = finished[claim], described[claim.video]
+        if found.warning:
+            report.warnings.append(about(video.location, found.warning))
+        if video.declared is None:
+            embedded = replace(container_metadata(found.container_tags), group=video.group, private=video.private)
+            videos.edit(db, claim.video, embedded, claim.priority)
+    videos.mark_revised(db, described)
+    snapshots.forget_barren(db)  # Even untagged pictures can be given tags by zero-shot.
+    counters.add(db, Counter(f"extracted:{work.lane(claim.priority)}" for claim in claims))
+    for priority in {claim.priority for claim in claims}:
+        keys = {claim.video for claim in claims if claim.priority == priority}
+        work.queue(db, work.ANNOTATE, keys, priority)
+        queue_keyframes(db, keys, priority)

@@ -14,6 +14,7 @@ from vidann.sources.limits import MAX_NAME, MAX_TAG
 from vidann.sources.manifests import manifest_format
 from vidann.sources.options import SourceOptions
 from vidann.sources.report import SourceReport
+from vidann.sources.spreadsheets import from_text_cell
 from vidann.sources.table_rows import table_rows
 from vidann.sources.tags import read_tags
 from vidann.sources.text_files import open_text, read_lines
@@ -62,8 +63,10 @@ def read_decisions(path: str, options: SourceOptions, files: Files, report: Sour
             return None
         if word.lower() not in _VERDICTS:
             raise InputError(f"the decision is {quoted(word)}. Write accept, reject or undo.")
-        video_id = checked_id(cell_text(cells, "id", MAX_NAME))
-        return ListedDecision(origin, video_id, cell_text(cells, "tag", MAX_TAG), _VERDICTS[word.lower()])
+        video_id = checked_id(from_text_cell(cell_text(cells, "id", MAX_NAME)))
+        return ListedDecision(
+            origin, video_id, from_text_cell(cell_text(cells, "tag", MAX_TAG)), _VERDICTS[word.lower()]
+        )
 
     return read_rows(path, options, files, report, _DECISION_HEADERS, decision)
 

@@ -50,7 +50,7 @@ def of_videos(db: Connection, keys: Collection[int]) -> defaultdict[int, Decided
     return found
 
 
-def tallies(db: Connection) -> Sequence[Record]:
+def tallies(db: Connection, keys: Collection[str]) -> Sequence[Record]:
     """How often each key has been accepted, and how often rejected."""
     verdict = (decisions.c.key, decisions.c.accepted)
-    return db.execute(select(*verdict, func.count()).group_by(*verdict)).all()
+    return db.execute(select(*verdict, func.count()).where(decisions.c.key.in_(keys)).group_by(*verdict)).all()

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, delete, insert, select
 
 from vidann.core.suggestions import Evidence, Match, Suggestion
 from vidann.storage import changes, work
-from vidann.storage.catalog import PAGE, Now, pages
+from vidann.storage.catalog import PAGE, Now, Record, pages
 from vidann.storage.features import is_ready
 from vidann.storage.schema import annotations, hits, library, snapshots, suggestions, tag_rules, videos
 from vidann.storage.snapshots import Snapshot
@@ -47,7 +47,9 @@ class Suggestions:
     """Best first."""
 
 
-def store(db: Connection, snapshot: str, results: Mapping[int, Sequence[Suggestion]]) -> None:
+def store(
+    db: Connection, snapshot: str, results: Mapping[int, Sequence[Suggestion]], worth: Mapping[int, float]
+) -> None:
     if not results:
         return
     before = load(db, results)
@@ -55,7 +57,10 @@ def store(db: Connection, snapshot: str, results: Mapping[int, Sequence[Suggesti
     now = db.scalar(select(Now()))
     db.execute(delete(annotations).where(annotations.c.video.in_(results)))
     made = {"snapshot": snapshot, "annotated_at": now}
-    db.execute(insert(annotations), [made | {"video": key, "cites": sorted(_cited([results[key]]))} for key in results])
+    db.execute(
+        insert(annotations),
+        [made | {"video": key, "cites": sorted(_cited([results[key]])), "worth": worth[key]} for key in results],
+    )
     rounded = {key: list(map(_rounded, found)) for key, found in results.items()}
     changed = [key for key in results if key not in annotated or rounded[key] != before[key]]
     db.execute(delete(suggestions).where(suggestions.c.video.in_(changed)))
@@ -73,8 +78,12 @@ def load(db: Connection, keys: Collection[int]) -> defaultdict[int, list[Suggest
     found: defaultdict[int, list[Suggestion]] = defaultdict(list)
     rows = select(suggestions).where(suggestions.c.video.in_(list(keys)))
     for row in db.execute(rows.order_by(suggestions.c.video, suggestions.c.rank)):
-        found[row.video].append(Suggestion(row.key, row.tag, row.score, _from_json(row.evidence)))
+        found[row.video].append(from_row(row))
     return found
+
+
+def from_row(row: Record) -> Suggestion:
+    return Suggestion(row.key, row.tag, row.score, _from_json(row.evidence))
 
 
 def present(db: Connection, lists: Sequence[Sequence[Suggestion]]) -> list[tuple[SuggestedTag, ...]]:

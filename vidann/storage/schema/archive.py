@@ -57,6 +57,7 @@ videos = Table(
     Column("tags", JSON, nullable=False),
     Column("description", Text, nullable=False),
     Index("ix_videos_location", "location", postgresql_using="hash"),  # a B-tree refuses a long path
+    Index("ix_videos_category", "category", postgresql_using="hash"),
     Index("ix_videos_private", "private", "revised"),
     Index("ix_videos_source", "source", "key"),
     # Snapshots name videos by key, so a removed video's key is never given out again.

@@ -82,6 +82,8 @@ annotations = Table(
     Column("snapshot", Text, nullable=False, index=True),
     Column("annotated_at", Double, nullable=False),
     Column("cites", JSON, nullable=False),  # the videos in its evidence
+    Column("worth", Double, nullable=False),  # how much deciding on its suggestions would teach
+    Index("ix_annotations_worth", "worth", "video"),
 )
 
 
@@ -94,6 +96,7 @@ suggestions = Table(
     Column("tag", Text, nullable=False),
     Column("score", Double, nullable=False),
     Column("evidence", JSON, nullable=False),
+    Index("ix_suggestions_key", "key", "score", "video"),
 )
 
 
@@ -105,6 +108,7 @@ decisions = Table(
     Column("tag", Text, nullable=False),
     Column("accepted", Boolean, nullable=False),
     Column("decided_at", Double, nullable=False),
+    Index("ix_decisions_key", "key", "accepted"),
 )
 
 
@@ -150,7 +154,15 @@ hits = Table(
     Column("start_seconds", Double, primary_key=True),
     Column("end_seconds", Double, nullable=False),
     Column("score", Double, nullable=False),
-    Index("ix_hits_best", "concept", "score"),
+    Index("ix_hits_best", "concept", "score", "video", "start_seconds"),
+)
+
+
+reports = Table(
+    "reports",
+    tables,
+    Column("made_at", Double, primary_key=True),
+    Column("page", Text, nullable=False),
 )
 
 
