@@ -223,3 +223,10 @@ def test_a_shot_that_surely_shows_two_rivals_is_a_hit_for_both_and_a_faint_liken
     )
     assert both.min() > 0.9
     assert one[0] > 0.9 > 0.1 > one[1]
+
+
+def test_a_poor_detector_does_not_blame_the_tags_for_its_mistakes():
+    training, random = library(each=40, strength=1.2), np.random.default_rng(1)
+    others = [tagged(video(random, [NOTHING]), NOTHING) for _ in range(1800)]
+    truth, scores = tried(fit(replace(training, examples=[*training.examples, *others])), others=1840, strength=1.2)
+    assert scores.sum() < 1.6 * truth.sum()

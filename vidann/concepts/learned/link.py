@@ -30,6 +30,9 @@ _SUREST = 1 / 3
 _IMAGINARY_SUREST, _USUALLY_MISSED = 10, 0.1
 # Beyond this, it is likelier that the detectors are wrong than the tags.
 _MOST_MISSED = 0.7
+# Poor detectors are wrong even at their surest. They overrule tags only as the share of videos that they rank below
+# the median match goes from the first figure to the second.
+_SKILLED = (0.8, 0.9)
 _GUESSING_ROUNDS = 3
 
 
@@ -83,7 +86,9 @@ def _missed(odds: Floats, shows: NDArray[np.bool_], known: NDArray[np.bool_]) ->
     ranks = np.argsort(np.argsort(np.where(known, -odds, np.inf), axis=0, kind="stable"), axis=0)
     surest = shows[known & (ranks < _SUREST * shows.sum(axis=0))]
     missed = ((~surest).sum() + _IMAGINARY_SUREST * _USUALLY_MISSED) / (len(surest) + _IMAGINARY_SUREST)
-    return min(float(missed), _MOST_MISSED)
+    places = (ranks / np.maximum(known.sum(axis=0), 1))[known & shows]
+    skill = np.interp(1 - np.median(places), _SKILLED, (0, 1)) if len(places) else 0
+    return float(min(missed, skill * _MOST_MISSED))
 
 
 def _odds(signs: Floats, terms: Floats) -> Floats:
