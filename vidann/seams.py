@@ -1,5 +1,6 @@
 """The only place that chooses a side of each seam. The cluster's side is imported only if the settings ask for it."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidann.core.errors import LibraryError, Unavailable, UsageError
@@ -8,7 +9,8 @@ from vidann.processes.runner import LocalRunner
 from vidann.settings import Settings
 from vidann.sources import Files
 from vidann.sources.buckets import Buckets
-from vidann.storage import backups, journal
+from vidann.sources.uploaded import UploadedFiles
+from vidann.storage import backups, journal, originals
 from vidann.storage.catalog import Catalog, postgres_catalog, sqlite_catalog
 from vidann.storage.objects import AREAS, FolderStore, ObjectStore
 from vidann.storage.s3_store import S3Store
@@ -37,7 +39,9 @@ def open_services(settings: Settings, progress: Progress = no_progress, *, resto
                 f"{catalog.name} was restored from a dump, and may hold videos that have been removed since. "
                 "Copy back the objects and the newest journal, then run `vidann restore`."
             )
-    return Services(settings, catalog, objects, runner, searchers, Files({"s3": source_buckets(settings)}), progress)
+    uploaded = UploadedFiles(settings.store_address(), settings.store_access())
+    files = Files({"s3": source_buckets(settings), originals.SCHEME: uploaded})
+    return Services(settings, catalog, objects, runner, searchers, files, progress)
 
 
 def _catalog(settings: Settings) -> Catalog:
@@ -53,7 +57,7 @@ def _catalog(settings: Settings) -> Catalog:
 def _objects(settings: Settings) -> ObjectStore:
     if settings.object_store:
         return S3Store(settings.object_store, settings.store_access(), settings.home / "cache")
-    return FolderStore(settings.home / "objects")
+    return FolderStore(Path(settings.store_address()))
 
 
 def source_buckets(settings: Settings) -> Buckets:

@@ -1,5 +1,6 @@
 """Every setting. Each is read from the variable `VIDANN_` + its name in capitals."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,8 @@ from vidann.models.names import MODEL_NAMES
 from vidann.storage.s3 import Access
 
 DEFAULT_ENCODER = "siglip"
+SHORTEST_TOKEN = 24
+"""Nothing limits guesses, so the token's length must."""
 EMBEDDED: dict[str, Any] = dict.fromkeys(["database_url", "broker_url", "object_store"], "")
 """Settings that keep a library on this machine, whatever the environment says."""
 
@@ -84,6 +87,17 @@ class Settings(BaseSettings):
         300, description="How long a step waits for the broker, a worker or a shard node before it fails."
     )
 
+    api_token: SecretStr | None = Field(
+        None, description="What callers of `vidann serve` must present. It needs one to listen beyond this machine."
+    )
+    allowed_hosts: str = Field(
+        "", description="The names by which `vidann serve` is reached through a proxy or an Ingress, parted by commas."
+    )
+    allowed_paths: str = Field(
+        "", description="The folders and `s3://BUCKET/PREFIX` places whose files a caller may register, one a line."
+    )
+    upload_limit_mb: PositiveInt = Field(2048, description="The largest file that may be uploaded.")
+
     @classmethod
     def load(cls, **given: Any) -> Self:
         """The environment's settings, overridden by those given that are not None."""
@@ -107,6 +121,9 @@ class Settings(BaseSettings):
         """The settings as JSON, secrets included, for a child process."""
         secrets = {name: value.get_secret_value() for name, value in self if isinstance(value, SecretStr)}
         return self.model_dump(mode="json") | secrets
+
+    def store_address(self) -> str:
+        return self.object_store or str(self.home / "objects")
 
     def store_access(self) -> Access:
         return Access(self.s3_endpoint, self.s3_region, _told(self.s3_access_key), _told(self.s3_secret_key))
@@ -138,6 +155,15 @@ class Settings(BaseSettings):
         if set(login) & set("@/?#"):
             raise ValueError("percent-encode each @, /, ? and # in the user's name and the password")
         return url
+
+    @field_validator("api_token")
+    @classmethod
+    def _hard_to_guess(cls, token: SecretStr | None) -> SecretStr | None:
+        if token and not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token.get_secret_value()):
+            raise ValueError(
+                f"use {SHORTEST_TOKEN} or more ASCII characters and no space, as `openssl rand -hex 32` makes"
+            )
+        return token
 
     @field_validator("home", "model_folder", "model_cache")
     @classmethod

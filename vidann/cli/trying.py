@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, Typer
 from vidann.cli.options import Global, Source, open_library, source_options
 from vidann.cli.output import clock, complain, emit, progress, say, table
 from vidann.cli.reports import list_suggestions, tell_reading
-from vidann.core.errors import InputError
+from vidann.core.errors import InputError, UsageError
 from vidann.models.names import MODEL_NAMES
 
 app = Typer()
@@ -43,7 +43,10 @@ def _command() -> str:
 
 @app.command()
 def suggest(
-    sources: Source.sources,
+    sources: Annotated[list[str] | None, Argument(metavar="[SOURCE]...", help="Folders, videos or manifests.")] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="Suggest from these words, and at most one file.")] = None,
+    description: Annotated[str | None, Option(metavar="TEXT", help="As --title.")] = None,
+    tag: Annotated[list[str] | None, Option(metavar="TEXT", help="A tag that it already has. Repeatable.")] = None,
     top: Annotated[int | None, Option(min=1, metavar="N", help="The most tags for a video. [default: 10]")] = None,
     threshold: Annotated[
         float | None, Option(min=0, max=1, metavar="P", help="The lowest score to show; 0 fills the list.")
@@ -61,7 +64,19 @@ def suggest(
 ) -> None:
     """Suggest tags now, and store nothing."""
     from vidann.sources import SourceReport
+    from vidann.storage.suggestions import Suggestions
 
+    sources, written = sources or [], bool(title or description or tag)
+    if len(sources) > 1 if written else not sources:
+        raise UsageError("Give sources, or else --title, --description or --tag with at most one file.")
+    if written:
+        file = next(iter(sources), None)
+        with open_library() as library:
+            tags = library.suggest_now(
+                file, top=top, threshold=threshold, model=model, title=title, description=description, tags=tag
+            )
+        list_suggestions([Suggestions(file or title or "", tags)], json)
+        return
     options, report = source_options(include, exclude, column, tag_separator, encoding, root), SourceReport()
     with open_library() as library:
         found = library.suggest(

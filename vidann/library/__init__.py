@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from vidann.core.errors import InputError, LibraryError, NotFound, UsageError
+from vidann.library.uploading import Uploading
 from vidann.pipeline import rules
 from vidann.pipeline.annotate import annotate
 from vidann.pipeline.collect import Collected, collect
@@ -17,6 +18,7 @@ from vidann.pipeline.extract import Extracted, extract
 from vidann.pipeline.ingest import Ingested, ingest
 from vidann.pipeline.pending import Pending, pending
 from vidann.pipeline.rebuild import Rebuilt, rebuild, switch_snapshot
+from vidann.pipeline.receiving import missing
 from vidann.pipeline.restore import Restored, restore
 from vidann.pipeline.review import Reviewed, review
 from vidann.pipeline.scheduled import ingest_scheduled
@@ -60,7 +62,7 @@ class Retried:
     unknown: list[str] = field(default_factory=list)
 
 
-class Library:
+class Library(Uploading):
     """Videos, what has been learnt from their tags, and the tags suggested for them.
 
     Keyword arguments override the `VIDANN_*` variables. Close the library, or use it in `with`, to end its processes.
@@ -200,14 +202,14 @@ class Library:
         return [video_id for video_id in named if video_id not in removed]
 
     def accept(self, video_id: str, *tags: str) -> Reviewed:
-        return self._decide(video_id, tags, "accept")
+        return self.decide((video_id, tag, "accept") for tag in tags)
 
     def reject(self, video_id: str, *tags: str) -> Reviewed:
         """These tags are never suggested for the video again."""
-        return self._decide(video_id, tags, "reject")
+        return self.decide((video_id, tag, "reject") for tag in tags)
 
     def undo(self, video_id: str, *tags: str) -> Reviewed:
-        return self._decide(video_id, tags, "undo")
+        return self.decide((video_id, tag, "undo") for tag in tags)
 
     def import_decisions(self, file: Source, *, encoding: str = "utf-8") -> Reviewed:
         """Rows that cannot be used are listed in the result's `reading`, and the rest are stored."""
@@ -340,13 +342,6 @@ class Library:
         yield (catalog := checked("catalog", lambda: f"{self.services.catalog.name} is up to date."))
         if catalog.ok:
             yield from doctor(self.services, repair=repair)
-
-    def _decide(self, video_id: str, tags: Iterable[str], verdict: str) -> Reviewed:
-        listed = [lists.ListedDecision(repr(tag), video_id, clean(tag), verdict) for tag in tags]
-        reviewed = review(self._existing(), listed, SourceReport())
-        if reviewed.reading.problems:
-            raise InputError("\n".join(reviewed.reading.problems))
-        return reviewed
 
     def _existing(self) -> Services:
         self._must_exist()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from vidann.pipeline.services import Services
-from vidann.storage import codebooks, features, ownership, packs, snapshots
+from vidann.storage import codebooks, features, originals, ownership, packs, snapshots
 from vidann.storage.catalog import PAGE, Record, pages
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
@@ -123,4 +123,9 @@ def _sweep(services: Services) -> int:
             garbage = [key for key in page if key not in spared and key.split("/")[1] not in spared]
             objects.delete(garbage)
             deleted += len(garbage)
+    for page in pages(stored.key for stored in objects.list(f"{originals.AREA}/")):
+        with catalog.read() as db:
+            garbage = originals.unused(db, page)
+        objects.delete(garbage)
+        deleted += len(garbage)
     return deleted

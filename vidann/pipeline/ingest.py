@@ -15,7 +15,7 @@ from vidann.pipeline.identity import Known
 from vidann.pipeline.listing import hash_files, pages_of, uploads_in
 from vidann.pipeline.remembering import Outcome, StoredMemory
 from vidann.pipeline.services import Services
-from vidann.pipeline.statements import has_news, restate, speaker
+from vidann.pipeline.statements import CALLER, has_news, overruled, restate, speaker
 from vidann.sources import SourceOptions, SourceReport, locations, source_address
 from vidann.storage import journal, videos
 from vidann.storage.catalog import PAGE, pages
@@ -238,6 +238,8 @@ class Intake:
         if has_news(upload, old):
             if upload.metadata and key in self._described:
                 raise InputError(f"the id {upload.id!r} came before with other details, which stand. Keep one of them.")
+            for difference in overruled(upload, old, stored):
+                self.report.reading.note(f"{upload.origin}: {difference}")
             new, metadata = restate(upload, new, stored)
         if new != old:
             videos.relocate(db, key, old, new, self._priority)
@@ -257,9 +259,11 @@ class Intake:
         for page in pages(() if self._dry_run else ids):
             with self._services.catalog.write() as db:
                 for key, old in videos.identities(db, "id", page).items():
+                    stored = videos.metadata_of(videos.describe(db, [key])[key])
+                    if stored.private and old.stated_by.get("private") == CALLER:
+                        continue
                     stated_by = {**old.stated_by, "private": speaker(source)}
                     videos.relocate(db, key, old, replace(old, declared="", stated_by=stated_by), self._priority)
-                    stored = videos.metadata_of(videos.describe(db, [key])[key])
                     videos.edit(db, key, replace(stored, private=True), self._priority)
         ids.clear()
 

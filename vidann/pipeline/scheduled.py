@@ -51,6 +51,8 @@ def ingest_scheduled(services: Services) -> Ingested:
     for problem in report.reading.problems[told:]:
         if problem not in failures:
             log.warning("%s", problem)
+    for note in report.reading.notes:
+        log.info("%s", note)
     if failures:
         raise Unavailable("\n".join(failures))
     with services.catalog.write() as db:

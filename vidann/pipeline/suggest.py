@@ -22,7 +22,8 @@ from vidann.sources import SourceOptions, SourceReport, container_metadata
 from vidann.storage import decisions, snapshots, suggestions
 from vidann.storage.decisions import Decided
 from vidann.storage.pieces import rows_from
-from vidann.storage.suggestions import Suggestions
+from vidann.storage.snapshots import Snapshot
+from vidann.storage.suggestions import SuggestedTag, Suggestions
 
 PAGE = 64
 """Results appear a page at a time."""
@@ -36,20 +37,41 @@ def suggest(
     limit: int | None,
     asked: Settings,
 ) -> Iterator[Suggestions]:
-    with services.catalog.read() as db:
-        live = snapshots.live(db)
-    if not live:
-        raise LibraryError("The library has learnt nothing yet. Give it tagged videos with `vidann run SOURCE`.")
+    live = _live(services)
     uploads = chain.from_iterable(uploads_in(services, source, options, report) for source in sources)
     done = 0
     for page in pages_of(islice(uploads, limit), PAGE):
         services.progress("Suggesting", done, None)
         read = _read(services, live.encoder, page, report)
-        found = ask(services, live, list(read.values()), asked)
-        with services.catalog.read() as db:
-            shown = suggestions.present(db, found)
-        yield from map(Suggestions, read, shown)
+        yield from _answer(services, live, read, asked)
         done += len(page)
+
+
+def suggest_one(services: Services, location: str | None, said: Metadata, asked: Settings) -> tuple[SuggestedTag, ...]:
+    """For text, a file or both, with no id. No sidecar is read."""
+    live, report, file = _live(services), SourceReport(), services.files.stat(location) if location else None
+    if location and not file:
+        raise InputError(about(location, "it is not there. Check its path."))
+    # No video has an empty id.
+    upload = Upload("", True, "", "", file, said if said.stated else None)
+    read = _read(services, live.encoder, [upload], report)
+    if report.problems:
+        raise InputError(report.problems[0])
+    return _answer(services, live, read, asked)[0].tags
+
+
+def _live(services: Services) -> Snapshot:
+    with services.catalog.read() as db:
+        live = snapshots.live(db)
+    if not live:
+        raise LibraryError("The library has learnt nothing yet. Give it tagged videos with `vidann run SOURCE`.")
+    return live
+
+
+def _answer(services: Services, live: Snapshot, read: dict[str, Video], asked: Settings) -> list[Suggestions]:
+    found = ask(services, live, list(read.values()), asked)
+    with services.catalog.read() as db:
+        return list(map(Suggestions, read, suggestions.present(db, found)))
 
 
 def _read(services: Services, encoder: str, page: list[Upload], report: SourceReport) -> dict[str, Video]:

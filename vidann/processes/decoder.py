@@ -14,6 +14,7 @@ from vidann.processes.channel import Message
 from vidann.processes.child import TICK_SECONDS, Child, ChildDied
 from vidann.settings import Settings
 from vidann.sources import locations
+from vidann.storage import originals
 
 if TYPE_CHECKING:
     from vidann.storage.packs import Pieces
@@ -108,9 +109,12 @@ class Decoder:
             self._child.close()
 
     def _read(self, name: str, arguments: dict[str, Any], while_waiting: Callable[[], None] = lambda: None) -> Message:
+        settings = self._settings
+        if uploaded := originals.key_at(arguments["location"]):
+            arguments["location"] = locations.join(settings.store_address(), uploaded)
         remote = locations.scheme(arguments["location"]) == "s3"
         if remote:
-            arguments["access"] = asdict(self._settings.sources_access())
+            arguments["access"] = asdict(settings.store_access() if uploaded else settings.sources_access())
         for _ in range(ATTEMPTS):
             child = self.prepare(arguments.get("encoder"), arguments.get("threads"))
             try:

@@ -1,18 +1,21 @@
 """The object store: immutable bulk data under keys such as `packs/NAME`."""
 
 import os
+import shutil
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol
 from uuid import uuid4
 
 from vidann.core.errors import LibraryError, Unavailable
 
 COLLECTED_AREAS = ("packs", "snapshots", "scratch")
 """Objects here last only as long as the catalog names them."""
-AREAS = (*COLLECTED_AREAS, "models")
+AREAS = (*COLLECTED_AREAS, "models", "originals")
 """Every key starts with one of these."""
+COPY_BYTES = 4 << 20
 
 
 class MissingObject(LibraryError):
@@ -36,6 +39,9 @@ class ObjectStore(Hashable, Protocol):
     def put(self, key: str, data: bytes) -> None:
         """Store all of it or none of it."""
 
+    def put_stream(self, key: str, stream: BinaryIO) -> None:
+        """The same, for more than memory holds."""
+
     def get(self, key: str, start: int = 0, end: int | None = None) -> bytes: ...
 
     def path(self, key: str) -> Path:
@@ -58,13 +64,16 @@ class FolderStore:
             self._folder.mkdir(parents=True, exist_ok=True)
 
     def put(self, key: str, data: bytes) -> None:
+        self.put_stream(key, BytesIO(data))
+
+    def put_stream(self, key: str, stream: BinaryIO) -> None:
         target = self._folder / key
         draft = target.with_name(f"{target.name}.{uuid4().hex}.part")
         with self._errors(key):
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 with draft.open("wb") as file:
-                    file.write(data)
+                    shutil.copyfileobj(stream, file, COPY_BYTES)
                     file.flush()
                     os.fsync(file.fileno())
                 draft.replace(target)

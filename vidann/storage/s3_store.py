@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from vidann.core.errors import Unavailable
 from vidann.storage.cache import Cache
@@ -45,6 +46,11 @@ class S3Store:
     def put(self, key: str, data: bytes) -> None:
         with self._s3.request(self._address(key)) as client:
             client.put_object(Bucket=self._bucket, Key=self._prefix + key, Body=data)
+
+    def put_stream(self, key: str, stream: BinaryIO) -> None:
+        """In parts, if it is large. boto3 abandons them on an error."""
+        with self._s3.request(self._address(key)) as client:
+            client.upload_fileobj(stream, self._bucket, self._prefix + key)
 
     def get(self, key: str, start: int = 0, end: int | None = None) -> bytes:
         with self._must_exist(key):
