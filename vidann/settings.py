@@ -160,9 +160,7 @@ class Settings(BaseSettings):
     @classmethod
     def _hard_to_guess(cls, token: SecretStr | None) -> SecretStr | None:
         if token and not re.fullmatch(f"[!-~]{{{SHORTEST_TOKEN},}}", token.get_secret_value()):
-            raise ValueError(
-                f"use {SHORTEST_TOKEN} or more ASCII characters and no space, as `openssl rand -hex 32` makes"
-            )
+            raise ValueError(f"use {SHORTEST_TOKEN} or more random ASCII characters, with no space")
         return token
 
     @field_validator("home", "model_folder", "model_cache")

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry
 from stack.host import ROOT
 from tests.libraries import copy_clips, run_inline
 from vidann import Library
-from workers.metrics import LibraryCollector
+from vidann.library.metrics import LibraryCollector
 
 RULES = yaml.safe_load((ROOT / "helm/vidann/files/alerts.yaml").read_text())["groups"][0]["rules"]
 

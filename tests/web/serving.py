@@ -1,14 +1,11 @@
 """A real server on 127.0.0.1."""
 
-import socket
 import threading
 from contextlib import ExitStack, contextmanager
 
-import uvicorn
-
 from tests.libraries import until
 from vidann.library import Library
-from vidann.web.app import create_app
+from vidann.web.server import listen, make_server
 
 
 @contextmanager
@@ -17,8 +14,8 @@ def served(library, *, work=False):
     with ExitStack() as stack:
         if not isinstance(library, Library):
             library = stack.enter_context(Library(**(library if isinstance(library, dict) else library.export())))
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        server = uvicorn.Server(uvicorn.Config(create_app(library), log_config=None))
+        listener = stack.enter_context(listen("127.0.0.1", 0))
+        server = make_server(library, work=work)
         thread = threading.Thread(target=server.run, args=([listener],))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread.start()

@@ -2,7 +2,7 @@ from prometheus_client import CollectorRegistry
 
 from tests.libraries import copy_clips, run_inline
 from vidann import Library
-from workers.metrics import LibraryCollector
+from vidann.library.metrics import LibraryCollector
 
 
 def test_metrics_follow_the_library_and_say_when_it_is_down(database_url, postgres, clips, tmp_path):

@@ -8,11 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from vidann.core.errors import InputError, LibraryError, NotFound, UsageError
+from vidann.core.errors import InputError, LibraryError, UsageError
 from vidann.library.uploading import Uploading
 from vidann.pipeline import rules
 from vidann.pipeline.annotate import annotate
 from vidann.pipeline.collect import Collected, collect
+from vidann.pipeline.copies import find_copies
 from vidann.pipeline.doctor import Check, checked, doctor
 from vidann.pipeline.extract import Extracted, extract
 from vidann.pipeline.ingest import Ingested, ingest
@@ -26,7 +27,6 @@ from vidann.pipeline.services import Progress, Services, no_progress
 from vidann.seams import library_exists, open_services
 from vidann.settings import EMBEDDED, Settings
 from vidann.sources import SourceOptions, SourceReport, lists, locations
-from vidann.sources.values import clean
 from vidann.storage import backups, changes, journal, reports, snapshots, videos, work
 from vidann.storage.catalog import pages
 from vidann.storage.snapshots import Snapshot
@@ -88,10 +88,11 @@ class Library(Uploading):
         self.close()
 
     def run(self, *sources: Source, options: SourceOptions | None = None, limit: int | None = None) -> Run:
-        """Ingest, extract, rebuild when due, and annotate."""
+        """Ingest, extract, rebuild when due, annotate, and find copies."""
         ingested = self.ingest(*sources, options=options, limit=limit)
         run = Run(ingested, self.extract(keyframes=False), self.rebuild(only_if_due=True), self.annotate())
         run.extracted.add(self.finish_keyframes())
+        self.find_copies()
         return run
 
     def ingest(
@@ -162,7 +163,7 @@ class Library(Uploading):
         with self._existing().catalog.read() as db:
             for state in read_videos(db, list(videos.identities(db, "id", [locations.as_id(video_id)]))):
                 return state
-        raise NotFound(f"The library has no video {video_id!r}. An id is as in its manifest, or a path in its source.")
+            raise missing(db, locations.as_id(video_id))
 
     def results(self, ingested: Ingested) -> Iterator[VideoState]:
         """The videos that an ingest met, with their stored suggestions."""
@@ -270,6 +271,10 @@ class Library(Uploading):
         from vidann.search import search
 
         return search(self._existing(), words, **query)
+
+    def find_copies(self) -> int:
+        """Compare the videos that have not been compared, and return how many."""
+        return find_copies(self.services)
 
     def duplicates(
         self, video_id: str | None = None, *, after: str | None = None, limit: int | None = None, refresh: bool = True

@@ -1,7 +1,6 @@
 """One shape for every error."""
 
 from collections.abc import Mapping
-from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -20,6 +19,7 @@ CODES = {
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
+    408: "timeout",
     409: "conflict",
     410: "removed",
     413: "too_large",
@@ -53,12 +53,21 @@ class Error(BaseModel):
 
 def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     fault = Fault(code=CODES.get(status, CODES[400]), message=printable(message))
+    if status in (408, 413):  # Otherwise the rest of the body would be read, to keep the connection.
+        headers = {"Connection": "close"}
     return JSONResponse(Error(error=fault).model_dump(), status, headers)
 
 
 def described(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """These errors, as a route's `responses`."""
-    return {status: {"model": Error, "description": HTTPStatus(status).phrase} for status in statuses}
+    # Spelt out, because FastAPI would give a `model` the media type of the route's own answer.
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+    return {status: {"description": f"`{CODES[status]}`", "content": content} for status in sorted(statuses)}
+
+
+def error_schemas() -> dict[str, Any]:
+    schema = Error.model_json_schema(ref_template="#/components/schemas/{model}")
+    return {**schema.pop("$defs"), "Error": schema}
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -72,7 +81,13 @@ async def _ours(_: Request, error: Exception) -> JSONResponse:
     return refusal(next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), str(error))
 
 
-async def _http(_: Request, error: HTTPException) -> JSONResponse:
+async def _http(request: Request, error: HTTPException) -> JSONResponse:
+    if error.status_code == 404:
+        return refusal(404, "There is nothing at this address. /openapi.json lists the routes.")
+    if error.status_code == 405:
+        # The router names only the first of the path's routes.
+        allowed = ", ".join(request.app.openapi()["paths"].get(request.scope["path"], ["get"])).upper()
+        return refusal(405, f"This address takes {allowed}.", {"Allow": allowed})
     return refusal(error.status_code, error.detail, error.headers)
 
 

@@ -14,12 +14,11 @@ from vidann.pipeline.concepts.retraining import ConceptState
 from vidann.pipeline.vocabulary import Tag
 from vidann.review.lists import Queued, QueueOrder, Sighting, TagOrder
 from vidann.review.pages import Listing
-from vidann.web.routes import MOST_ITEMS, After, Body, Limit, OpenLibrary, Page, VideoId, evaluating
+from vidann.web.routes import LAST_CURSOR, MOST_ITEMS, After, Body, Limit, OpenLibrary, Page, VideoId, evaluating
 
 router = APIRouter(tags=["review"])
 router.include_router(evaluating.router)
 
-LAST_CURSOR = 2**62
 _DOWNLOADS: dict[Format, tuple[str, str]] = {
     "jsonl": ("application/x-ndjson", "jsonl"),
     "csv": ("text/csv", "csv"),

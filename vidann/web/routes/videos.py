@@ -1,36 +1,105 @@
-"""One video: its state, its file, and decisions on its tags."""
+"""One video: uploading, registering, editing and removing it, its state and its file."""
 
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Field
+from anyio import to_thread
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
 
-from vidann.core.errors import InputError, NotFound
-from vidann.pipeline.review import review
-from vidann.sources import SourceReport
-from vidann.sources.lists import ListedDecision
-from vidann.sources.values import clean
-from vidann.storage.status import Status, VideoState
+from vidann.core.errors import Removed
+from vidann.library import Retried
+from vidann.pipeline.receiving import Received
+from vidann.sources.limits import MAX_DESCRIPTION, MAX_ID_BYTES, MAX_NAME, MAX_TAG, MAX_TAGS
+from vidann.storage.status import VideoState
+from vidann.web.bodies import FILE_BODY, sent_stream
+from vidann.web.errors import described
 from vidann.web.ranges import ranged
-from vidann.web.routes import MOST_ITEMS, Body, OpenLibrary, VideoId
+from vidann.web.routes import MOST_ITEMS, Body, OpenLibrary, Server, VideoId
 
 router = APIRouter(tags=["videos"])
 
-
-class Decision(Body):
-    id: str
-    tag: str
-    verdict: Literal["accept", "reject", "undo"]
+_CREATED: dict[int | str, dict[str, Any]] = {201: {"model": Received, "description": "The video is new."}}
+_MEDIA: dict[str, Any] = {"content": {"video/*": {}, "image/*": {}}}
 
 
-class Decisions(Body):
-    decisions: Annotated[list[Decision], Field(max_length=MOST_ITEMS)]
+class Words(BaseModel):
+    # Not strict, since a query holds only text.
+    model_config = ConfigDict(extra="forbid")
+
+    title: str | None = Field(None, max_length=MAX_NAME)
+    description: str | None = Field(None, max_length=MAX_DESCRIPTION)
+    tags: list[Annotated[str, Field(max_length=MAX_TAG)]] | None = Field(
+        None, max_length=MAX_TAGS, description="The uploader's own. In a query, repeat it for each tag."
+    )
+    category: str | None = Field(None, max_length=MAX_NAME)
+    group: str | None = Field(None, max_length=MAX_NAME, description="The channel or the uploader.")
 
 
-class Decided(BaseModel):
-    accepted: int
-    rejected: int
-    undone: int
+class Details(Words):
+    private: bool | None = Field(None, description="A private video teaches nothing, and is never evidence.")
+
+
+class Sent(Details):
+    id: str = Field(min_length=1, max_length=MAX_ID_BYTES, description="The video's id.")
+
+
+class Registration(Details, Body):
+    path: str | None = Field(
+        None, max_length=MAX_NAME, description="Absolute, or an s3:// address. It must lie in VIDANN_ALLOWED_PATHS."
+    )
+
+
+class Edit(Details, Body):
+    release: list[Literal["title", "description", "tags", "category", "group", "private"]] = Field(
+        [], description="Fields that the video's source may set again."
+    )
+
+
+class Retry(Body):
+    ids: list[str] = Field([], max_length=MOST_ITEMS, description="By default, every video that is set aside.")
+
+
+@router.put("/video/file", openapi_extra=FILE_BODY, responses=_CREATED)
+async def upload(
+    library: OpenLibrary, server: Server, sent: Annotated[Sent, Query()], request: Request, response: Response
+) -> Received:
+    """Fields that are left out stay as they are. The same id and bytes are not stored or decoded again."""
+    async with sent_stream(request, library.settings) as stream:
+        store = partial(library.upload, sent.id, stream, **sent.model_dump(exclude={"id"}))
+        return _told(await to_thread.run_sync(store, limiter=server.storing), server, response)
+
+
+@router.put("/video", responses=_CREATED)
+def register(
+    library: OpenLibrary, server: Server, video_id: VideoId, body: Registration, response: Response
+) -> Received:
+    """A file that stays where it is. Without a `path`, a new video is text only, and a known one keeps its file."""
+    return _told(library.register(video_id, **body.model_dump()), server, response)
+
+
+@router.patch("/video")
+def edit(library: OpenLibrary, server: Server, video_id: VideoId, body: Edit, response: Response) -> Received:
+    """Fields that are left out or null stay as they are. Those that are given outlast what a source says."""
+    return _told(library.edit(video_id, **body.model_dump()), server, response)
+
+
+@router.delete("/video", status_code=204)
+def remove(library: OpenLibrary, video_id: VideoId) -> None:
+    """At once, and it can be repeated. The bytes go at the next collection."""
+    if library.remove(video_id):
+        try:
+            library.show(video_id)
+        except Removed:
+            return
+
+
+@router.post("/retry")
+def retry(library: OpenLibrary, server: Server, body: Retry) -> Retried:
+    """Queue set-aside videos again. Naming a removed video lets it be uploaded or ingested again."""
+    retried = library.retry(*body.ids)
+    server.wake()
+    return retried
 
 
 @router.get("/video")
@@ -38,22 +107,13 @@ def show(library: OpenLibrary, video_id: VideoId) -> VideoState:
     return library.show(video_id)
 
 
-@router.get("/video/file")
+@router.get("/video/file", response_class=Response, responses={200: _MEDIA, 206: _MEDIA, **described(416)})
 def original(library: OpenLibrary, video_id: VideoId, request: Request) -> Response:
-    if not (path := library.show(video_id).path):
-        raise NotFound(f"{video_id!r} has no file.")
-    return ranged(library.services.files.open(path), path, request.headers)
+    """The video's own bytes, or one `Range` of them."""
+    return ranged(library.open_file(video_id), request.headers)
 
 
-@router.post("/decisions")
-def decide(library: OpenLibrary, body: Decisions) -> Decided:
-    listed = [ListedDecision(repr(one.tag), one.id, clean(one.tag), one.verdict) for one in body.decisions]
-    done = review(library.services, listed, SourceReport())
-    if done.reading.problems:
-        raise InputError("\n".join(done.reading.problems))
-    return Decided(accepted=done.accepted, rejected=done.rejected, undone=done.undone)
-
-
-@router.get("/status")
-def status(library: OpenLibrary) -> Status:
-    return library.status()
+def _told(received: Received, server: Server, response: Response) -> Received:
+    server.wake()
+    response.status_code = 201 if received.outcome == "new" else 200
+    return received
