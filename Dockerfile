@@ -52,6 +52,7 @@ ENV PATH=/opt/vidann/.venv/bin:/usr/local/bin:/usr/bin:/bin \
     VIDANN_MODEL_CACHE=/data/models \
     AIRFLOW_HOME=/data/airflow \
     AIRFLOW_CONFIG=/opt/vidann/workers/airflow.cfg \
+    AIRFLOW__CORE__PLUGINS_FOLDER=/opt/vidann/dags/plugins \
     AIRFLOW__CORE__DAGS_FOLDER=/opt/vidann/dags
 USER 10001:10001
 CMD ["vidann", "--help"]

@@ -31,7 +31,7 @@ cluster-stop: .venv/installed-all
 # A build would replace an image of your own with the default one.
 up: .env
 	$(COMPOSE) up --detach --wait $(if $(VIDANN_IMAGE)$(shell grep -s '^VIDANN_IMAGE=.' .env),,--build)
-	@echo "Airflow is at http://127.0.0.1:8080, and uploads go to s3://uploads at http://127.0.0.1:8333. The logins are in .env."
+	@echo "The review page is at http://127.0.0.1:8000, and Airflow at http://127.0.0.1:8080. The logins are in .env."
 
 down:
 	$(COMPOSE) down

@@ -34,6 +34,7 @@ x-airflow-settings: &airflow-settings
   AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD}@redis:6379/1
   AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://airflow-api-server:8080/execution/
   AIRFLOW__CORE__FERNET_KEY: ${AIRFLOW_FERNET_KEY:?run make up, which writes .env}
+  REVIEW_PAGE_URL: ${REVIEW_PAGE_URL:-http://127.0.0.1:${API_PORT:-8000}}
   AIRFLOW__API__HOST: 0.0.0.0
   AIRFLOW__API__PORT: 8080
   AIRFLOW__API__BASE_URL: ${AIRFLOW_URL:-http://127.0.0.1:${AIRFLOW_PORT:-8080}}
@@ -151,6 +152,18 @@ services:
     <<: *vidann
     command: [python, -m, workers, node, b]
     healthcheck: {<<: *slow-check, test: [CMD, python, -m, workers, node-ready, b]}
+
+  api:
+    <<: *vidann
+    command: [vidann, serve, --host, 0.0.0.0, --port, "8000"]
+    environment:
+      <<: *settings
+      VIDANN_API_TOKEN: ${VIDANN_API_TOKEN:?run make up, which writes .env}
+      VIDANN_ALLOWED_HOSTS: ${VIDANN_ALLOWED_HOSTS:-api}
+    ports: ["127.0.0.1:${API_PORT:-8000}:8000"]
+    healthcheck:
+      <<: *slow-check
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/health')"]
 
   metrics:
     <<: *vidann

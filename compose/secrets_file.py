@@ -13,7 +13,7 @@ def generated() -> "dict[str, str]":
         "VIDANN_S3_ACCESS_KEY": "vidann",
         "AIRFLOW_ADMIN_USER": "admin",
         **{name: secrets.token_hex(16) for name in passwords},
-        **{name: secrets.token_hex(32) for name in ["AIRFLOW_SECRET_KEY", "AIRFLOW_JWT_SECRET"]},
+        **{name: secrets.token_hex(32) for name in ["VIDANN_API_TOKEN", "AIRFLOW_SECRET_KEY", "AIRFLOW_JWT_SECRET"]},
         "AIRFLOW_FERNET_KEY": urlsafe_b64encode(secrets.token_bytes(32)).decode(),
     }
 

@@ -31,6 +31,7 @@ def up(folder: Path = FOLDER) -> None:
     with suppress(KeyboardInterrupt), cluster.running(say) as supervisor:
         _upload_demo_once(cluster)
         say(f"""
+Review      {cluster.api.url}  {cluster.api.password}
 Airflow     {cluster.airflow.url}  {ADMIN} / {cluster.airflow.password}
 Uploads     s3://{UPLOADS_BUCKET} at http://{HOST}:{cluster.minio.port}  {USER} / {cluster.minio.password}
 PostgreSQL  {cluster.postgres.url("vidann")}

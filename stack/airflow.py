@@ -36,6 +36,7 @@ class Airflow:
         database_url = database_url.replace("postgresql:", "postgresql+psycopg2:")
         options = {
             "core.dags_folder": ROOT / "dags",
+            "core.plugins_folder": ROOT / "dags" / "plugins",
             "core.execution_api_server_url": f"{self.url}/execution/",
             "core.hostname_callable": "stack.host.host_name",
             "core.fernet_key": urlsafe_b64encode(sha256(self._key("fernet").encode()).digest()).decode(),

@@ -2,19 +2,20 @@
 
 import json
 import os
+import secrets
 import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
 from stack.airflow import Airflow
-from stack.host import ROOT, StackError, free_port, listening, reachable_folder, write_secret
+from stack.host import HOST, ROOT, StackError, free_port, listening, reachable_folder, write_secret
 from stack.servers import Minio, Postgres, Program, Redis, wait_until
 from stack.services import OFFLINE, WORKERS, inherited, library_settings, variables
 from stack.supervisor import Supervisor
@@ -25,6 +26,20 @@ if TYPE_CHECKING:
 LIBRARY_BUCKET = "vidann"
 UPLOADS_BUCKET = "uploads"
 PATIENCE_SECONDS = 300
+
+
+@dataclass
+class Api:
+    port: int = field(default_factory=free_port)
+    password: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.port}"
+
+    def program(self) -> Program:
+        command = [sys.executable, "-m", "vidann", "serve", "--port", str(self.port)]
+        return Program("api", command, variables({"api_token": self.password}))
 
 
 class Cluster:
@@ -41,6 +56,7 @@ class Cluster:
         self.airflow = Airflow(self.folder / "airflow", **kept.get("airflow", {}))
         self.supervisor = Supervisor(self.folder, **kept.get("supervisor", {}))
         self.metrics_port: int = kept.get("metrics_port") or free_port()
+        self.api = Api(**kept.get("api", {}))
         self.settings: dict[str, Any] = {"sources": f"s3://{UPLOADS_BUCKET}", "shards": 2, "replicas": 2} | settings
         self.settings |= library_settings(
             self.folder / "home", self.postgres.url("vidann"), self.redis.url(0), LIBRARY_BUCKET, self.minio.settings
@@ -106,7 +122,7 @@ class Cluster:
             raise running from None
 
     def _keep_addresses(self) -> None:
-        parts = {name: getattr(self, name) for name in ["postgres", "redis", "minio", "airflow", "supervisor"]}
+        parts = {name: getattr(self, name) for name in ["postgres", "redis", "minio", "airflow", "api", "supervisor"]}
         for port in [self.metrics_port, *(part.port for part in parts.values())]:
             if listening(port):
                 raise StackError(f"Another program has port {port}. Stop it, or change the port in {self._state}.")
@@ -114,7 +130,7 @@ class Cluster:
         write_secret(self._state, json.dumps(state | {"metrics_port": self.metrics_port}, indent=2))
 
     def _environment(self) -> dict[str, str]:
-        own = variables(self.settings) | OFFLINE | {"PYTHONPATH": str(ROOT)}
+        own = variables(self.settings) | OFFLINE | {"PYTHONPATH": str(ROOT), "REVIEW_PAGE_URL": self.api.url}
         own |= self.airflow.configure(self.postgres.url("airflow"), self.redis.url(1))
         programs = str(Path(sys.executable).parent)
         lines = [f"export {name}={shlex.quote(value)}\n" for name, value in own.items()]
@@ -128,6 +144,7 @@ class Cluster:
             Program("worker", [*WORKERS, "work"]),
             # Long backfill videos can fill the other worker, and must not hold up an upload.
             Program("live-worker", [*WORKERS, "work", "--queues", "live,annotate"], variables({"processes": 1})),
+            self.api.program(),
             Program("listener", [*WORKERS, "listen"]),
             Program("metrics", [*WORKERS, "metrics", "--port", str(self.metrics_port)]),
         ]

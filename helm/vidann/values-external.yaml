@@ -26,3 +26,5 @@ extraVolumeMounts:
 
 shardNodes: {replicas: 2}
 settings: {replicas: 2}
+
+api: {existingSecret: vidann-api}

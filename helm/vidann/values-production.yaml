@@ -45,6 +45,18 @@ shardNodes:
     requests: {cpu: 2, memory: 7Gi, ephemeral-storage: 7Gi}
     limits: {memory: 10Gi}
 
+api:
+  replicas: 2
+  existingSecret: vidann
+  spread: {kubernetes.io/hostname: ScheduleAnyway}
+  ingress:
+    enabled: true
+    host: vidann.example.com
+    className: traefik
+    tlsSecret: vidann-tls
+  allowFrom:
+    - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: traefik}}
+
 metrics:
   serviceMonitor: {enabled: true, labels: {release: prometheus}}
   prometheusRule: {enabled: true, labels: {release: prometheus}}

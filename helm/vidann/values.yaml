@@ -99,6 +99,23 @@ listener:
     requests: {cpu: 20m, memory: 256Mi}
     limits: {memory: 512Mi}
 
+# The HTTP API and the review page.
+api:
+  replicas: 1
+  processes: 1 # Decoders, for searches and suggestions from a file.
+  existingSecret: "" # Key: api-token.
+  hosts: [] # Other names by which it is reached than its Service's and its Ingress's.
+  ingress: # Let the controller pass bodies of settings.upload_limit_mb.
+    enabled: false
+    host: ""
+    className: ""
+    tlsSecret: ""
+    annotations: {}
+  allowFrom: [] # Your applications' pods.
+  resources:
+    requests: {cpu: 250m, memory: 1Gi}
+    limits: {memory: 6Gi} # With room for one decoder at its own limit.
+
 metrics:
   resources:
     requests: {cpu: 10m, memory: 160Mi}

@@ -17,7 +17,7 @@ from vidann.settings import Settings
 
 FILES = DEFAULT, PRODUCTION, EXTERNAL = ["values.yaml", "values-production.yaml", "values-external.yaml"]
 SCHEMA = json.loads((CHART / "values.schema.json").read_text())
-SET_BY_THE_CHART = re.compile(r"home|model_cache|processes|object_store|.*_url|s3_.*|sources.*")
+SET_BY_THE_CHART = re.compile(r"api_token|allowed_hosts|home|model_cache|processes|object_store|.*_url|s3_.*|sources.*")
 SCALED = {"enabled": True, "prometheus": "http://prometheus:9090"}
 MONITORED = {"metrics": {"serviceMonitor": {"enabled": True}}}
 
@@ -103,7 +103,7 @@ def test_every_address_leads_to_a_port(file):
 def test_the_operators_find_their_targets():
     objects = rendered(PRODUCTION)
     services = of_kind(objects, "Service")
-    (monitor,), (scaler,), (rules,), (ingress,) = (
+    (monitor,), (scaler,), (rules,), ingresses = (
         of_kind(objects, kind).values() for kind in ["ServiceMonitor", "ScaledObject", "PrometheusRule", "Ingress"]
     )
     (scraped,) = selected(services, monitor["spec"]["selector"]["matchLabels"])
@@ -114,8 +114,11 @@ def test_the_operators_find_their_targets():
     assert set(re.findall(r'job="(.*?)"', query)) == {scraped}
     assert "replicas" not in of_kind(objects, "Deployment")[scaler["spec"]["scaleTargetRef"]["name"]]["spec"]
 
-    backend = ingress["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"]
-    assert backend["port"]["name"] == services[backend["name"]]["spec"]["ports"][0]["name"]
+    backends = [ingress["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"] for ingress in ingresses]
+    assert {backend["name"] for backend in backends} == {"vidann-api", "vidann-airflow-api-server"}
+    assert all(backend["port"]["name"] == services[backend["name"]]["spec"]["ports"][0]["name"] for backend in backends)
+    settings = of_kind(objects, "ConfigMap")["vidann-settings"]["data"]
+    assert {"vidann.example.com", "vidann-api"} < set(settings["VIDANN_ALLOWED_HOSTS"].split(","))
 
 
 def test_a_secret_goes_only_where_it_is_needed():
@@ -124,7 +127,8 @@ def test_a_secret_goes_only_where_it_is_needed():
     def holders(key):
         return {name for name, pod in pods.items() for c in containers(pod) if key in {k for _, k in secrets_of(c)}}
 
-    readers = {"worker", "live-worker", "airflow-worker", "doctor"}
+    readers = {"api", "worker", "live-worker", "airflow-worker", "doctor"}
+    assert holders("api-token") == {"api"}
     assert holders("airflow-admin-password") == {"airflow-setup"}
     assert holders("airflow-jwt-secret") == {"airflow-api-server", "airflow-scheduler"}
     assert holders("sources-s3-secret-key") == readers
@@ -139,12 +143,12 @@ def test_workload_identity_has_no_keys_and_reaches_only_the_pods_that_store():
         "eks.amazonaws.com/role-arn" in of_kind(objects, "ServiceAccount")["vidann-storage"]["metadata"]["annotations"]
     )
     accounts = {name for name, pod in pod_templates(objects).items() if "serviceAccountName" in pod["spec"]}
-    assert accounts == {"worker", "live-worker", "airflow-worker", "doctor", "shard-node", "setup"}
+    assert accounts == {"api", "worker", "live-worker", "airflow-worker", "doctor", "shard-node", "setup"}
 
 
 def test_with_existing_secrets_every_rendering_is_the_same():
     """As Argo CD needs, which renders with no cluster to look in, and always as the first revision."""
-    values = {section: {"existingSecret": "own"} for section in ["postgresql", "redis", "s3", "airflow"]}
+    values = {section: {"existingSecret": "own"} for section in ["postgresql", "redis", "s3", "airflow", "api"]}
     first = render(values)
     assert render(values) == first
     assert not of_kind(first, "Secret")
@@ -161,7 +165,12 @@ def test_airflow_accepts_the_generated_keys():
 def test_an_existing_secret_may_have_its_own_keys_and_a_share_is_mounted():
     pods = pod_templates(rendered(EXTERNAL))
     assert ("vidann-postgresql", "uri") in secrets_of(pods["worker"]["spec"]["containers"][0])
-    assert {name for name, pod in pods.items() if "/videos" in json.dumps(pod)} == {"worker", "live-worker", "doctor"}
+    assert {name for name, pod in pods.items() if "/videos" in json.dumps(pod)} == {
+        "api",
+        "worker",
+        "live-worker",
+        "doctor",
+    }
     assert all(pod["spec"]["imagePullSecrets"] for pod in pods.values())
 
 

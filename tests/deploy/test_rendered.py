@@ -9,7 +9,7 @@ import httpx
 import pytest
 from sqlalchemy import NullPool, create_engine, text
 
-from stack.host import ROOT
+from stack.host import HOST, ROOT
 from stack.install import NotInstalled, program
 from stack.servers import wait_until
 from stack.services import inherited, scratch_folder
@@ -19,7 +19,7 @@ from tests.deploy.rehearsal import PATIENCE_SECONDS, Rehearsal
 from tests.servers import missing
 from vidann.settings import Settings
 
-OTHERS = {"AIRFLOW_HOME", "AIRFLOW_CONFIG", "AIRFLOW_ADMIN_USER", "AIRFLOW_ADMIN_PASSWORD"}
+OTHERS = {"AIRFLOW_HOME", "AIRFLOW_CONFIG", "AIRFLOW_ADMIN_USER", "AIRFLOW_ADMIN_PASSWORD", "REVIEW_PAGE_URL"}
 OTHERS |= {"POSTGRES_PASSWORD", "REDIS_PASSWORD"}  # The chart puts these into addresses.
 
 
@@ -94,6 +94,11 @@ def test_an_upload_gets_suggestions(deployment, known_variables, clips):
 
             wait_until(tagged, "The upload got no suggestions.", PATIENCE_SECONDS, pause=1)
             running.run(deployment.tests)
+            page, token = running.variable("REVIEW_PAGE_URL"), running.variable("VIDANN_API_TOKEN")
+            with httpx.Client(base_url=page.replace("localhost", HOST), trust_env=False, timeout=60) as api:
+                assert api.get("/api/v1/status").status_code == 401
+                video = api.get("/api/v1/video", params={"id": new.name}, headers={"Authorization": f"Bearer {token}"})
+            assert clips.subjects[new.name][0] in [tag["tag"] for tag in video.json()["tags"]]
             assert [log_in(running, password) for password in ["admin", None]] == [401, 201]
         finally:
             print(*running.logs(), sep="\n")  # Shown if the test failed.

@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 
+import httpx
 import psutil
 import pytest
 
@@ -56,6 +57,8 @@ def test_uploads_get_suggestions_through_airflow_with_nobody_touching_anything(c
         assert clips.subjects[late.name][0] in cluster.suggested(late.name)
         hits = cluster.postgres.query("vidann", "SELECT concept FROM concept_hits WHERE video_id = :id", id=late.name)
         assert (clips.subjects[late.name][0],) in hits
+        (plugin,) = [one for one in cluster.airflow.api("GET", "plugins")["plugins"] if one["name"] == "vidann"]
+        assert httpx.get(plugin["external_views"][0]["href"], trust_env=False).text.startswith("<!doctype html>")
         assert late.name in shell(cluster, f"vidann show {late.name}")
         assert not cluster.airflow.runs("~", "failed")
 

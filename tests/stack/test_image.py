@@ -19,7 +19,7 @@ def test_every_file_of_the_product_reaches_the_builder():
     if listing.returncode:
         pytest.skip("This is not a git checkout.")
     files = [*listing.stdout.splitlines(), "pyproject.toml", "uv.lock"]
-    assert "vidann/library.py" in files
+    assert "vidann/settings.py" in files
     assert list(IGNORED.match_files(files)) == []
 
 

@@ -38,8 +38,8 @@ metadata:
     helm.sh/chart: {{ .root.Chart.Name }}-{{ .root.Chart.Version | replace "+" "_" }}
 {{- end }}
 
-{{- define "vidann.airflowUrl" -}}
-{{- with .Values.airflow.ingress -}}
-{{ .enabled | ternary (printf "http%s://%s" (empty .tlsSecret | ternary "" "s") .host) "http://localhost:8080" }}
-{{- end }}
+{{/* Where a browser finds a component. Takes (list INGRESS-VALUES PORT), the port being the one that is forwarded. */}}
+{{- define "vidann.address" -}}
+{{- $ingress := first . -}}
+{{ $ingress.enabled | ternary (printf "http%s://%s" (empty $ingress.tlsSecret | ternary "" "s") $ingress.host) (printf "http://localhost:%d" (last .)) }}
 {{- end }}

@@ -41,3 +41,32 @@ spec:
       {{- end }}
 {{- end }}
 {{- end }}
+
+{{/* Takes (list COMPONENT INGRESS-VALUES). */}}
+{{- define "vidann.ingress" -}}
+{{- $component := first . }}
+{{- with last . }}
+{{- if .enabled }}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+{{ include "vidann.metadata" $component }}
+  annotations: {{ toJson .annotations }}
+spec:
+  {{- with .className }}
+  ingressClassName: {{ . }}
+  {{- end }}
+  {{- if .tlsSecret }}
+  tls: [{hosts: [{{ quote .host }}], secretName: {{ .tlsSecret }}}]
+  {{- end }}
+  rules:
+    - host: {{ quote .host }}
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: {name: {{ include "vidann.name" $component }}, port: {name: http}}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -15,7 +15,7 @@ The secrets of a container's needs, which are any of:
   catalog, broker, store, sources    vidann's servers, and the uploads' own login
   airflow-database, airflow-broker   Airflow's servers
   airflow-logs, airflow-tokens       the key that signs requests for logs, and that of logins and tasks
-  airflow-admin                      the first login
+  airflow-admin, api-token           Airflow's first login, and the token of vidann's API
   airflow-api, volumes               the way to Airflow's API server, and the extra volumes; neither has a secret
 */}}
 {{- define "vidann.secrets" }}
@@ -58,6 +58,9 @@ The secrets of a container's needs, which are any of:
 {{- end }}
 {{- if has "airflow-tokens" $needs }}
 {{- include "vidann.secret" (list $ "AIRFLOW__API_AUTH__JWT_SECRET" "airflow" "airflow-jwt-secret") }}
+{{- end }}
+{{- if has "api-token" $needs }}
+{{- include "vidann.secret" (list $ "VIDANN_API_TOKEN" "api" "api-token") }}
 {{- end }}
 {{- if has "airflow-admin" $needs }}
 {{- include "vidann.secret" (list $ "AIRFLOW_ADMIN_PASSWORD" "airflow" "airflow-admin-password") }}

@@ -1,7 +1,8 @@
 {{- define "vidann.airflowOptions" }}
 {{- $options := dict
       "AIRFLOW_ADMIN_USER" .Values.airflow.adminUser
-      "AIRFLOW__API__BASE_URL" (include "vidann.airflowUrl" .)
+      "REVIEW_PAGE_URL" (include "vidann.address" (list .Values.api.ingress 8000))
+      "AIRFLOW__API__BASE_URL" (include "vidann.address" (list .Values.airflow.ingress 8080))
       "AIRFLOW__API__HOST" "0.0.0.0"
       "AIRFLOW__API__PORT" "8080"
       "AIRFLOW__CORE__EXECUTION_API_SERVER_URL" (printf "http://%s-airflow-api-server:8080/execution/" (include "vidann.fullname" .)) }}
@@ -73,30 +74,7 @@ data:
           {{- include "vidann.container" (dict "root" $ "values" $airflow.history "needs" (list "airflow-database")) | nindent 10 }}
 {{ include "vidann.openPort" $worker }}
 
-{{- with $airflow.ingress }}
-{{- if .enabled }}
----
-apiVersion: networking.k8s.io/v1
-kind: Ingress
-{{ include "vidann.metadata" $api }}
-  annotations: {{ toJson .annotations }}
-spec:
-  {{- with .className }}
-  ingressClassName: {{ . }}
-  {{- end }}
-  {{- if .tlsSecret }}
-  tls: [{hosts: [{{ quote .host }}], secretName: {{ .tlsSecret }}}]
-  {{- end }}
-  rules:
-    - host: {{ quote .host }}
-      http:
-        paths:
-          - path: /
-            pathType: Prefix
-            backend:
-              service: {name: {{ include "vidann.name" $api }}, port: {name: http}}
-{{- end }}
-{{- end }}
+{{ include "vidann.ingress" (list $api $airflow.ingress) }}
 {{- end }}
 
 {{- /*

@@ -61,6 +61,9 @@
   {{- fail "The ordinary image cannot use a GPU. Set gpuWorkers.imageTag to one that was built for it." }}
 {{- end }}
 
+{{- if and .api.ingress.enabled (not .api.ingress.host) }}
+  {{- fail "api.ingress needs api.ingress.host." }}
+{{- end }}
 {{- if and .airflow.ingress.enabled (not (and .airflow.bundled .airflow.ingress.host)) }}
   {{- fail "airflow.ingress needs the bundled Airflow, and airflow.ingress.host." }}
 {{- end }}

@@ -1,6 +1,7 @@
 {{- /* Generated once. It outlives the release, because the data that it unlocks does. */}}
 {{- $keys := dict
       "postgresql" (dict "postgresql-password" (randAlphaNum 32))
+      "api" (dict "api-token" (randAlphaNum 48))
       "redis" (dict "redis-password" (randAlphaNum 32))
       "s3" (dict "s3-access-key" (randAlphaNum 20) "s3-secret-key" (randAlphaNum 40))
       "airflow" (dict
@@ -12,7 +13,7 @@
 {{- $data := (lookup "v1" "Secret" .Release.Namespace (include "vidann.name" $secret)).data | default dict }}
 {{- range $section, $fresh := $keys }}
   {{- $values := index $.Values $section }}
-  {{- if and $values.bundled (not $values.existingSecret) }}
+  {{- if and (dig "bundled" true $values) (not $values.existingSecret) }}
     {{- range $key, $value := $fresh }}
       {{- $_ := set $data $key (get $data $key | default (b64enc $value)) }}
     {{- end }}

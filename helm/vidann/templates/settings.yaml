@@ -1,6 +1,10 @@
 {{- define "vidann.settings" }}
 {{- $s3 := .Values.s3 }}
+{{- $api := printf "%s-api" (include "vidann.fullname" .) }}
+{{- $within := printf "%s.%s" $api .Release.Namespace }}
+{{- $hosts := list $api $within (print $within ".svc") (print $within ".svc.cluster.local") .Values.api.ingress.host }}
 {{- $settings := dict
+      "allowed_hosts" (concat $hosts .Values.api.hosts | compact | join ",")
       "object_store" ($s3.library | default "s3://vidann/library")
       "s3_endpoint" ($s3.bundled | ternary (printf "http://%s-s3:8333" (include "vidann.fullname" .)) $s3.endpoint)
       "s3_region" $s3.region
