@@ -51,6 +51,6 @@ class Detectors(Protocol):
     """One for each concept of a Training. Its module has `train(training, run)` and `load(arrays)`."""
 
     def score(self, footage: Sequence[Footage]) -> list[Floats]:
-        """For each video, (shots, concepts) from 0 to 1, whatever else is in the batch. A blank shot has 0."""
+        """For each video, (shots, concepts) from 0 to 1, whatever else is in the batch. A blank video has 0."""
 
     def to_arrays(self) -> Arrays: ...

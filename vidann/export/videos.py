@@ -36,7 +36,8 @@ def chosen_pages(services: Services, filters: Filters) -> Iterator[list[VideoSta
         raise NotFound(
             f"The library has no video {unknown[0]!r}. An id is as in its manifest, or a path in its source."
         )
-    return (page for among in list(pages(named.values())) or [None] for page in _read(services, filters, among))
+    parts: list[list[int] | None] = [*pages(named.values())] or [None]
+    return (page for among in parts for page in _read(services, filters, among))
 
 
 def _read(services: Services, filters: Filters, among: list[int] | None) -> Iterator[list[VideoState]]:

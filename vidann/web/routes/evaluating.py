@@ -15,10 +15,8 @@ from vidann.web.routes import OpenLibrary
 router = APIRouter()
 
 # The page shows the report in a frame. It has styles and plots of its own, and no script.
-_REPORT_HEADERS = {
-    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'",
-    "X-Frame-Options": "SAMEORIGIN",
-}
+_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
+_REPORT_HEADERS = {"Content-Security-Policy": _POLICY, "X-Frame-Options": "SAMEORIGIN"}
 
 
 class Evaluating(BaseModel):
