@@ -18,12 +18,11 @@ from vidann.concepts.runs import RUNS, Run
 from vidann.core.features import Rows
 from vidann.core.groups import group_number
 from vidann.core.keyframes import Keyframes
-from vidann.features.keyframes.codebook import learn_codebook
+from vidann.features.keyframes.codebook import SAMPLE_PATCHES, learn_codebook
 from vidann.features.keyframes.extract import extract_keyframes, sample_patches
 from vidann.metrics.folds import fold_of
 
 FOLDS = 5
-CODEBOOK_PATCHES = 100_000
 SHUFFLES = 200
 COLUMNS = [field.name for field in fields(Keyframes)]
 MEASURED = {name: run for name, run in RUNS.items() if run.needs_keyframes} | {
@@ -35,7 +34,7 @@ def extract(folder: Path, clips: list[dict]) -> dict[str, np.ndarray]:
     patches, videos = [], []
     for clip in clips:
         with (folder / clip["path"]).open("rb") as stream:
-            patches.append(sample_patches(stream, CODEBOOK_PATCHES // len(clips), on_progress=lambda: None))
+            patches.append(sample_patches(stream, SAMPLE_PATCHES // len(clips), on_progress=lambda: None))
     codebook = learn_codebook(np.concatenate(patches))
     for clip in clips:
         with (folder / clip["path"]).open("rb") as stream:
