@@ -1,10 +1,11 @@
-"""Frees expired leases, compacts features, and deletes old snapshots and removed videos' bytes.
+"""Frees expired leases, compacts features, deletes old snapshots and removed videos' bytes, and finds copies.
 
 It runs every hour. **A failure can wait until morning**, unless a removed video's bytes must go by a deadline.
 
 | What you see | What to do |
 |---|---|
 | The object store or the catalog cannot be reached | Restore it. The next run catches up. |
+| The broker or a worker does not answer | Start Redis, and a worker for the `build` queue. |
 | Deleting is refused | Let vidann's keys delete under `VIDANN_OBJECT_STORE`. |
 
 ### Airflow's own history
@@ -27,5 +28,11 @@ def compact_and_collect() -> None:
         library.collect()
 
 
+@task
+def find_copies() -> None:
+    with open_library() as library:
+        library.find_copies()
+
+
 with DAG("vidann_maintenance", schedule="17 * * * *", **dag_options(__doc__, retries=2)) as dag:
-    compact_and_collect()
+    compact_and_collect() >> find_copies()

@@ -64,7 +64,7 @@ def test_cells_find_nearly_all_that_an_exact_search_does():
     moments = (prints[::60] + codes(1, 500) // 4).astype(np.int8)
     ours, theirs = (table / np.linalg.norm(table, axis=1, keepdims=True) for table in (moments, prints))
     exact, found = (ours @ theirs.T).max(axis=1), training.closeness(moments)
-    assert len(training.centres) > 100
+    assert training.tables
     assert (exact >= MIN_COSINE).all()
     assert (found <= exact + 1e-5).all()
     assert (found >= MIN_COSINE).mean() > 0.98

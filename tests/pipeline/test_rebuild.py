@@ -7,7 +7,7 @@ from vidann.core.errors import LibraryError
 from vidann.pipeline import teachers
 from vidann.pipeline.tasks import TASKS
 
-STAGES = [name for name, task in TASKS.items() if task.queue == "build"]
+STAGES = [name for name, task in TASKS.items() if task.queue == "build" and not task.function.startswith("copies.")]
 
 
 def keys_under(library, prefix):

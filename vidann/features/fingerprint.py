@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 from vidann.media.picture import Picture
 
+TICK_SECONDS = 0.5
+"""Between a video's fingerprints. An excerpt's then lie within a quarter of a second of its source's."""
 _SIDE = 32
 _FREQUENCIES = 8
 WIDTH = _FREQUENCIES**2

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidann.core.arrays import Floats
-from vidann.features.fingerprint import WIDTH, fingerprint, is_blank, miniature
+from vidann.features.fingerprint import TICK_SECONDS, WIDTH, fingerprint, is_blank, miniature
 from vidann.media.picture import Picture, PictureMaker
 
-_TICK_SECONDS = 0.5  # an excerpt's fingerprints then lie within a quarter of a second of its source's
 _THUMBNAIL_SIDE = 200
 # A frame between ticks is taken when it may open a shot: its mean change, in levels, is large and sudden.
 _MIN_JUMP = 2.0
@@ -53,7 +52,7 @@ class Sampler:
         step = float(np.abs(sketch - self._previous).mean())
         jumped = step > max(_MIN_JUMP, _SUDDEN * self._step)
         self._previous, self._step = sketch, step
-        tick = math.floor(time / _TICK_SECONDS + 1e-6)
+        tick = math.floor(time / TICK_SECONDS + 1e-6)
         ticks_due = tick + 1 - len(self._fingerprints) // WIDTH
         drift = np.abs(sketch - self._sampled)
         if not (ticks_due or jumped or drift.mean() > _MAX_DRIFT):
@@ -71,7 +70,7 @@ class Sampler:
     def fingerprints(self) -> tuple[Floats, NDArray[np.int8]]:
         """Times, and a fingerprint for each."""
         fingerprints = np.frombuffer(self._fingerprints, np.int8).reshape(-1, WIDTH)
-        return np.arange(len(fingerprints), dtype=np.float32) * np.float32(_TICK_SECONDS), fingerprints
+        return np.arange(len(fingerprints), dtype=np.float32) * np.float32(TICK_SECONDS), fingerprints
 
     def _look_of(self, frame: av.VideoFrame) -> Look:
         picture = self._pictures.picture(frame)

@@ -17,7 +17,7 @@ from vidann.pipeline.concepts.detecting import find_hits
 from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.settings import Settings
-from vidann.storage import counters, decisions, hits, snapshots, suggestions, videos, work
+from vidann.storage import counters, decisions, hits, joined_groups, snapshots, suggestions, videos, work
 from vidann.storage.catalog import library_state
 from vidann.storage.decisions import Decided
 from vidann.storage.indexes import open_tagger
@@ -32,6 +32,8 @@ from vidann.storage.work import Claim
 def ask(services: Services, snapshot: Snapshot, batch: Sequence[Video], asked: Settings) -> list[list[Suggestion]]:
     with services.catalog.read() as db:
         hidden = videos.hidden_since(db, snapshot.counter)
+        joined = joined_groups.of_videos(db, snapshot.id, [video.key for video in batch])
+    batch = [replace(video, group=joined.get(video.key, video.group)) for video in batch]
     tagger, rules = open_tagger(services.objects, snapshot), current_rules(services.catalog)
     options: dict[str, Any] = {"model": asked.model, "top": asked.top, "threshold": asked.threshold}
     found = tagger.suggest(batch, services.searchers.open(snapshot), hidden=hidden, blocked=rules.withheld, **options)

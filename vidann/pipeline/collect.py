@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
+from vidann.pipeline import copies
 from vidann.pipeline.services import Services
-from vidann.storage import codebooks, features, originals, ownership, packs, snapshots
+from vidann.storage import codebooks, features, originals, ownership, packs, prints, snapshots
 from vidann.storage.catalog import PAGE, Record, pages
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
@@ -36,6 +37,7 @@ def collect(services: Services) -> Collected:
         features.forget_other_encoders(db, kept)
     for snapshot in dropped:
         discard_scratch(services, snapshot)
+    copies.purge(services)
     services.catalog.scrub()
     collected = Collected(expired, len(dropped), _compact(services), _sweep(services))
     logging.getLogger(__name__).info(
@@ -120,6 +122,7 @@ def _sweep(services: Services) -> int:
         for page in pages(stored.key for stored in objects.list(f"{area}/") if stored.written_at < cutoff):
             with catalog.read() as db:
                 spared = features.known_packs(db, page) | set(snapshots.named(db, building_only=area == "scratch"))
+                spared |= {run.name for run in prints.runs(db)}
             garbage = [key for key in page if key not in spared and key.split("/")[1] not in spared]
             objects.delete(garbage)
             deleted += len(garbage)

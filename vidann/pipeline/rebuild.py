@@ -12,6 +12,8 @@ from sqlalchemy import Connection
 from vidann.core.errors import VidannError
 from vidann.pipeline.collect import discard_scratch, discard_snapshot
 from vidann.pipeline.concepts.building import build_detectors
+from vidann.pipeline.copies import catch_up
+from vidann.pipeline.copies.grouping import record_groups
 from vidann.pipeline.dispatch import run_all, run_one
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.services import Services
@@ -99,7 +101,9 @@ def switch_snapshot(services: Services, name: str | None, *, back: bool) -> Snap
 @contextmanager
 def indexed_snapshot(services: Services, encoder: str) -> Iterator[tuple[Snapshot, list[Any]]]:
     """A new snapshot with its index, and the chunks of its teachers."""
+    catch_up(services)
     with new_snapshot(services, encoder) as snapshot:
+        record_groups(services, snapshot.id)
         chunks = run_one(services, "Listing the tagged videos", "list_teachers", snapshot=snapshot.id)
         with services.catalog.read() as db:
             anything = chunks or features.background(db, encoder)

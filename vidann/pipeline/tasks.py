@@ -24,6 +24,9 @@ TASKS = {
     "build_shard": Task("build", "building:build_shard"),
     "fit": Task("build", "building:fit"),
     "detectors": Task("build", "concepts.training:train_detectors"),
+    "index_prints": Task("build", "copies.indexing:index_prints"),
+    "merge_prints": Task("build", "copies.indexing:merge_prints"),
+    "compare_prints": Task("build", "copies.comparing:compare_prints"),
 }
 QUEUES = tuple(dict.fromkeys(task.queue for task in TASKS.values()))
 

@@ -13,7 +13,7 @@ from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.models.videos import Lesson, Video
 from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
-from vidann.storage import decisions, snapshots, videos
+from vidann.storage import decisions, joined_groups, snapshots, videos
 from vidann.storage.catalog import PAGE, to_json
 from vidann.storage.packs import read_pieces
 from vidann.storage.pieces import rows_from
@@ -50,8 +50,9 @@ def list_teachers(services: Services, snapshot: str) -> list[Chunk]:
         with services.catalog.read() as db:
             page = videos.teachers(db, encoder, last, PAGE)
             decided = decisions.of_videos(db, [video.key for video in page])
+            joined = joined_groups.of_videos(db, snapshot, [video.key for video in page])
         for video in page:
-            group = group_number(video.group, video.id)
+            group = joined.get(video.key, group_number(video.group, video.id))
             metadata, rejected = rules.apply(videos.metadata_of(video), decided[video.key])
             fields = [getattr(metadata, name) for name in METADATA_FIELDS]
             entries.append((video.key, group, video.row_count or 0, video.content, fields, sorted(rejected)))

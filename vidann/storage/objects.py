@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from vidann.core.errors import LibraryError, Unavailable
 
-COLLECTED_AREAS = ("packs", "snapshots", "scratch")
+COLLECTED_AREAS = ("packs", "snapshots", "scratch", "prints")
 """Objects here last only as long as the catalog names them."""
 AREAS = (*COLLECTED_AREAS, "models", "originals")
 """Every key starts with one of these."""

@@ -1,0 +1,168 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.duplicates.footage import codes, moving, noisy, pairs, put, save
+from vidann.core.errors import InputError
+from vidann.core.uploads import Metadata
+from vidann.pipeline import annotating, copies, teachers
+from vidann.pipeline.copies import indexing
+from vidann.pipeline.copies.comparing import MOST_PARTNERS
+from vidann.storage import prints, videos
+
+
+def runs(library):
+    with library.services.catalog.read() as db:
+        return prints.runs(db)
+
+
+def stored_keys(library):
+    return [stored.key for stored in library.services.objects.list("prints/")]
+
+
+def set_private(library, video_id, private):
+    with library.services.catalog.write() as db:
+        (key,) = videos.identities(db, "id", [video_id])
+        videos.edit(db, key, replace(videos.metadata_of(videos.describe(db, [key])[key]), private=private), 1)
+
+
+def connected(links):
+    family = set(next(iter(links)))
+    while more := {video for link in links if family.intersection(link) for video in link} - family:
+        family |= more
+    return family
+
+
+def test_only_new_videos_are_compared_and_batching_changes_nothing(library, open_library):
+    made = {f"v{n}": codes(n, 30) for n in range(8)}
+    made |= {f"part{n}": noisy(codes(n, 30)[n : n + 10], n) for n in (1, 6)} | {"whole": codes(3, 30)}
+    together = open_library("together")
+    put(together, made)
+    for name in np.random.default_rng(0).permutation(list(made)).tolist():
+        put(library, {name: made[name]})
+        assert library.find_copies() == 1
+    assert pairs(together) == {("part1", "v1"), ("part6", "v6"), ("whole", "v3")}
+    assert all(list(library.duplicates(name)) == list(together.duplicates(name)) for name in made)
+    assert len(runs(library)) == len(stored_keys(library)) <= 4
+    library.services.runner.ran.clear()
+    assert library.find_copies() == 0
+    assert not library.services.runner.ran
+
+
+def test_private_and_removed_videos_go_at_once(library):
+    put(library, {name: noisy(codes(0), seed) for seed, name in enumerate("abcd")}, d=Metadata(private=True))
+    assert pairs(library) == {("b", "a"), ("c", "a"), ("c", "b")}
+    set_private(library, "a", True)
+    assert pairs(library, refresh=False) == {("c", "b")}
+    assert not pairs(library, video_id="a", refresh=False)
+    library.remove("b")
+    assert not pairs(library, refresh=False) | pairs(library)
+    set_private(library, "d", False)
+    assert pairs(library) == {("d", "c")}
+    with pytest.raises(InputError, match="no video 'b'"):
+        library.duplicates("b")
+
+
+def test_collection_purges_the_index_and_spares_the_rest(open_library):
+    library = open_library(grace_seconds=0)
+    put(library, {"a": codes(0), "b": codes(1)})
+    library.find_copies()
+    library.remove("a")
+    library.collect()
+    (part,) = indexing.open_runs(library.services, runs(library))
+    assert set(part.serials.tolist()) == {2}
+    assert len(stored_keys(library)) == 1
+
+
+def test_a_replaced_file_is_compared_again(library, tmp_path):
+    for name, seed, scale in (("a", 1, 1), ("b", 2, 1), ("c", 1, 0.8)):
+        save(tmp_path / "videos" / f"{name}.mp4", moving(seed, 4), scale=scale)
+    library.run(tmp_path / "videos")
+    assert pairs(library, refresh=False) == {("c.mp4", "a.mp4")}
+    save(tmp_path / "videos" / "c.mp4", moving(2, 4), scale=0.8)
+    library.ingest(tmp_path / "videos")
+    assert not pairs(library)
+    library.extract()
+    assert pairs(library) == {("c.mp4", "b.mp4")}
+
+
+def test_many_copies_make_few_pairs_and_outlive_the_first_ones(library):
+    names = [f"copy{n:02}" for n in range(60)]
+    put(library, {name: noisy(codes(0), seed % 3) for seed, name in enumerate(names)})
+    assert connected(found := pairs(library)) == set(names)
+    assert len(found) <= MOST_PARTNERS * len(names)
+    library.remove(*names[:10])
+    assert connected(pairs(library)) == set(names[10:])
+
+
+def test_a_title_sequence_after_a_cold_open_is_no_duplicate(library):
+    title = codes(99, 8)
+    put(library, {f"episode{n}": np.vstack([codes(n, 10 + n), title, codes(50 + n, 40)]) for n in range(6)})
+    assert not pairs(library)
+
+
+def test_a_compilation_has_all_its_sources_and_pages_keep_them_together(library):
+    put(library, {f"source{n:02}": codes(n, 120) for n in range(20)})
+    put(library, {"mix": np.vstack([codes(n, 120)[50:60] for n in range(20)]), "next": codes(0, 120)[100:120]})
+    page = list(library.duplicates(limit=3))
+    assert [(each.id, each.other) for each in page] == [("mix", f"source{n:02}") for n in range(20)]
+    assert [each.start for each in page] == pytest.approx(range(0, 100, 5), abs=0.5)
+    assert pairs(library, after="mix", limit=3) == {("next", "source00")}
+
+
+@pytest.mark.parametrize("damage", [None, b"", b"\xff" * 100], ids=["missing", "empty", "garbled"])
+def test_a_lost_index_is_made_again(library, damage):
+    put(library, {"a": codes(0), "b": codes(1)})
+    library.find_copies()
+    (key,) = stored_keys(library)
+    library.services.objects.delete([key])
+    if damage is not None:
+        library.services.objects.put(key, damage)
+    put(library, {"c": noisy(codes(0), 0)})
+    assert pairs(library) == {("c", "a")}
+
+
+@pytest.mark.parametrize("task", ["index_prints", "merge_prints", "compare_prints"])
+def test_two_runs_at_once_and_a_removal_between_tasks(library, task):
+    put(library, {"a": codes(0), "b": codes(1)})
+    library.find_copies()
+    put(library, {"c": noisy(codes(0), 0), "d": noisy(codes(1), 0)})
+    library.services.runner.before[task] = lambda: (library.find_copies(), library.remove("b"), library.collect())
+    assert [(each.id, each.other) for each in library.duplicates()] == [("c", "a")]
+    assert sum(run.size for run in runs(library)) == 60
+
+
+def test_copies_are_one_user_of_a_tag_and_keep_their_snapshot_s_group(open_library, monkeypatch):
+    library = open_library(min_count=2)
+    made = {f"v{n}": codes(n) for n in range(4)} | {f"copy{n}": noisy(codes(0), n) for n in range(4)}
+    tags = {name: Metadata(tags=("common", "copied" if "copy" in name else "other")) for name in made}
+    put(library, made, **tags)
+    learnt, asked = {}, {}
+    lesson, open_tagger = teachers._lesson, annotating.open_tagger
+    monkeypatch.setattr(teachers, "_lesson", lambda entry: learnt.update([entry[:2]]) or lesson(entry))
+    library.rebuild()
+    assert {tag.tag for tag in library.tags()} == {"common", "other"}
+    assert len(set(learnt.values())) == 4
+
+    class Spy:
+        def __init__(self, *arguments):
+            self.tagger = open_tagger(*arguments)
+
+        def suggest(self, batch, *arguments, **options):
+            asked.update((video.key, video.group) for video in batch)
+            return self.tagger.suggest(batch, *arguments, **options)
+
+    library.remove("v0")
+    library.find_copies()
+    monkeypatch.setattr(annotating, "open_tagger", Spy)
+    library.annotate()
+    assert asked == {key: group for key, group in learnt.items() if key != 1}
+
+
+def test_a_large_backlog_does_not_hold_up_a_rebuild(library, monkeypatch, caplog):
+    monkeypatch.setattr(copies, "CATCH_UP_VIDEOS", 2)
+    put(library, {f"v{n}": codes(0) for n in range(3)})
+    library.rebuild()
+    assert "compare_prints" not in library.services.runner.ran
+    assert "have not been compared" in caplog.text
