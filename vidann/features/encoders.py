@@ -123,6 +123,11 @@ def tag_vectors(name: str, places: ModelPlaces, threads: int = 1) -> "TagCache |
     return TagCache(folder, starter_vectors_path(name), module.PROMPT, module.WIDTH, lambda texts: tower().embed(texts))
 
 
+def reads_text(identity: str) -> bool:
+    """Whether this version has a text tower for exactly these vectors."""
+    return any(entry.text_module and encoder_identity(name) == identity for name, entry in _ENCODERS.items())
+
+
 def starter_vectors_path(name: str) -> Path:
     return Path(__file__).with_name(f"starter-{encoder_identity(name)}.npz")
 

@@ -18,7 +18,7 @@ from vidann.pipeline.services import Services
 from vidann.processes.decoder import Decoder, Extraction, about
 from vidann.processes.quota import usable_processes
 from vidann.sources import container_metadata
-from vidann.storage import codebooks, counters, features, packs, snapshots, suggestions, videos, work
+from vidann.storage import codebooks, counters, features, packs, searching, snapshots, suggestions, videos, work
 from vidann.storage.catalog import Record
 from vidann.storage.encoders import encoders_in_use, queue_keyframes
 from vidann.storage.leases import hold_lease
@@ -165,7 +165,11 @@ class _Batch:
 
 def store_extractions(services: Services, finished: Mapping[Claim, Extraction]) -> Extracted:
     """In one pack and one transaction. The result of a claim that no longer holds is dropped."""
+    from vidann.pipeline.summaries import summarise_piece  # Commands that store nothing need no NumPy.
+
     report = Extracted()
+    pictured = (claim for claim, found in finished.items() if found.row_count and not claim.is_for_keyframes)
+    summaries = {claim: summarise_piece(claim.step, finished[claim].pieces["rows"]) for claim in pictured}
     pack = packs.write_pack(services.objects, [found.pieces for found in finished.values()])
     places = dict(zip(finished, pack.places, strict=True))
     with services.catalog.write() as db:
@@ -178,6 +182,7 @@ def store_extractions(services: Services, finished: Mapping[Claim, Extraction]) 
             if claim.is_for_keyframes:
                 priority = Priority.LIVE_HITS if claim.priority == Priority.LIVE else Priority.STALE
                 work.queue_again(db, work.ANNOTATE, claim.video, priority)
+        searching.add_summaries(db, {(c.video, c.step): summaries[c] for c in held if c in summaries})
         if with_vectors := [claim for claim in held if not claim.is_for_keyframes]:
             _follow_vectors(db, with_vectors, finished, report)
     report.videos += len(with_vectors)

@@ -307,6 +307,14 @@ def upgrade() -> None:
     )
     op.create_index("ix_printed_stage", "printed", ["stage"])
     op.create_table(
+        "search_terms",
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("revised", sa.BigInteger(), nullable=False),
+        sa.Column("hashes", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("video"),
+    )
+    op.create_table(
         "shot_labels",
         sa.Column("video", sa.Integer(), nullable=False),
         sa.Column("concept", sa.Text(), nullable=False),
@@ -370,6 +378,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("copy", "source", "copy_start"),
     )
     op.create_index("ix_copies_source", "copies", ["source"])
+    op.create_table(
+        "search_summaries",
+        sa.Column("video", sa.Integer(), nullable=False),
+        sa.Column("encoder", sa.Text(), nullable=False),
+        sa.Column("revised", sa.BigInteger(), nullable=False),
+        sa.Column("hubness", sa.Double(), nullable=False),
+        sa.Column("mean", sa.LargeBinary(), nullable=False),
+        sa.Column("codes", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["video", "encoder"], ["features.video", "features.encoder"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("video", "encoder"),
+    )
+    op.create_index("ix_search_summaries_revised", "search_summaries", ["encoder", "revised", "video"])
     op.execute(
         "INSERT INTO library (oldest_reader, held, closed, ruled_at, backfill_paused, counter, cleansed_at) "
         "VALUES ('0.1.0', false, false, 0, false, 0, 0)"
