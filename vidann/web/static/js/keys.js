@@ -37,7 +37,8 @@ export function startKeys(everywhere) {
     // Some layouts need AltGr for a bracket, and Windows reports that as Ctrl and Alt.
     const chord = (event.ctrlKey || event.altKey || event.metaKey) && !event.getModifierState("AltGraph");
     if (chord || event.target.matches(TYPING) || document.querySelector("dialog[open]")) return;
-    const key = event.key.toLowerCase();
+    // On a keyboard of another script, a letter goes by its place.
+    const key = (/^[^ -~]$/.test(event.key) ? event.code.replace("Key", "") : event.key).toLowerCase();
     const action = ofView[key] ?? everywhere[key];
     if (!action || localStorage.getItem(SWITCHED_OFF) || (event.repeat && !REPEATABLE.includes(key))) return;
     event.preventDefault();

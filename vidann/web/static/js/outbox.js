@@ -19,7 +19,7 @@ let outage = null;
 let timer;
 let shown = "";
 
-/** Dispatches "refused", with the decision as its detail. */
+/** Dispatches "refused" and "retried", with the decision as its detail. */
 export const outbox = new EventTarget();
 
 /** Each decision is {id, tag, verdict}. */
@@ -78,6 +78,7 @@ function refuse(decision, reason) {
 }
 
 function retry() {
+  for (const detail of box.refused) outbox.dispatchEvent(new CustomEvent("retried", { detail }));
   decide(box.refused.map(({ id, tag, verdict }) => ({ id, tag, verdict })));
 }
 

@@ -5,7 +5,7 @@ import { fill, h, set } from "./dom.js";
 import { query } from "./format.js";
 import { useKeys } from "./keys.js";
 import { clearFailure } from "./notices.js";
-import { empty, heading } from "./parts/blocks.js";
+import { empty, heading, prose } from "./parts/blocks.js";
 
 const nextSignal = latest();
 let views;
@@ -55,7 +55,7 @@ export async function render() {
 function failed(error) {
   const title = error.status === 404 ? "Not found" : "This could not be shown";
   const again = h("button.primary", { onclick: render }, "Try again");
-  return { title, nodes: [heading(title), empty("system", "The request failed", error.message, again)] };
+  return { title, nodes: [heading(title), empty("system", "The request failed", prose(error.message), again)] };
 }
 
 async function notFound() {

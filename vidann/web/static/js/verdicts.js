@@ -16,11 +16,12 @@ export class Verdicts {
   /** `draw(entry)` shows an entry's verdict. `entries()` lists all that the view has. */
   constructor(entries, draw, signal) {
     this.#draw = draw;
-    const onRefused = ({ detail }) => {
+    const mark = ({ type, detail }) => {
       const entry = entries().find(({ id, tag }) => id === detail.id && tag === detail.tag);
-      if (entry) draw(Object.assign(entry, { refused: true }));
+      if (entry) draw(Object.assign(entry, { refused: type === "refused" }));
     };
-    outbox.addEventListener("refused", onRefused, { signal });
+    outbox.addEventListener("refused", mark, { signal });
+    outbox.addEventListener("retried", mark, { signal });
   }
 
   give(entries, verdict) {
@@ -30,9 +31,9 @@ export class Verdicts {
     this.#apply(changing.map((entry) => [entry, verdict]), DONE[verdict ?? "undo"]);
   }
 
-  /** Takes back the last step, and returns its first entry. */
-  undo() {
-    const step = this.#history.pop();
+  /** Takes back the last step, or with none left the earlier verdict of `otherwise`. Returns the first entry changed. */
+  undo(otherwise) {
+    const step = this.#history.pop() ?? (otherwise?.verdict ? [[otherwise, null]] : null);
     if (step) this.#apply(step, DONE.undo);
     else say("There is nothing to undo here.");
     return step?.[0][0];

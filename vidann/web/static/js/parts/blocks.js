@@ -15,6 +15,17 @@ export function empty(picture, title, advice, ...actions) {
 
 export const code = (text) => h("code", text);
 
+/** A message of the server's, which may start in lower case and puts commands in backticks. */
+export function prose(message) {
+  const sentence = (message ?? "").replace(/^(it|its|the|there|no)\b/, (word) => word[0].toUpperCase() + word.slice(1));
+  return sentence.split("`").map((part, n) => (n % 2 ? code(part) : part));
+}
+
+/** `meanings` has a few words for each key. */
+export function hints(meanings) {
+  return h("p.hints", Object.entries(meanings).map(([key, meaning]) => h("span", h("kbd", key), meaning)));
+}
+
 export const note = (...text) => h("p.note", text);
 
 export const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text);

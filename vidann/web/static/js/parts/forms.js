@@ -32,11 +32,21 @@ export function filters(view, fixed, ...fields) {
   return set(node, { onchange: ({ target }) => target.matches("select") && node.requestSubmit() });
 }
 
-/** Takes a file that is chosen or dropped. The input covers the whole zone, so the browser handles both. */
-export function dropZone(label, accept, onFile) {
-  const zone = h("label.drop", label);
-  const over = (is) => () => zone.classList.toggle("over", is);
-  const onchange = ({ target }) => target.files[0] && onFile(target.files[0]);
-  zone.append(h("input", { type: "file", accept, onchange, ondragenter: over(true), ondragleave: over(false), ondrop: over(false) }));
+/** Takes a file that is chosen, or dropped anywhere on the page: a near miss would otherwise replace the page. */
+export function dropZone(label, accept, onFile, signal) {
+  const take = () => input.files[0] && onFile(input.files[0]);
+  const input = h("input", { type: "file", accept, onchange: take });
+  const zone = h("label.drop", label, input);
+
+  function onDrag(event) {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    zone.classList.toggle("over", event.type === "dragover");
+    if (event.type !== "drop") return;
+    input.files = event.dataTransfer.files;
+    take();
+  }
+
+  for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag, { signal });
   return zone;
 }

@@ -18,7 +18,7 @@ export class Player {
   #lit = [];
   #keyframe = null;
 
-  constructor(video, shots, at, signal) {
+  constructor(video, shots, signal) {
     this.video = video;
     this.shots = shots.length ? shots : [{ start: 0, end: video.duration }];
     this.media = h("video", {
@@ -35,7 +35,7 @@ export class Player {
     this.screen = h("div.screen", this.media);
     this.spans = h("div.spans");
     this.place = h("span.place");
-    const oninput = ({ target }) => this.seek(target.valueAsNumber);
+    const oninput = ({ target }) => this.#moveTo(target.valueAsNumber);
     this.slider = h("input", { type: "range", max: video.duration, step: "any", "aria-label": "Shot timeline", oninput });
     this.timeline = h("div.timeline", h("div.shots", this.shots.map((shot) => this.#shot(shot))), this.spans, this.slider);
     const controls = h(
@@ -47,19 +47,21 @@ export class Player {
     );
     this.node = h("section.player", { "aria-label": "Player" }, this.screen, this.timeline, controls);
     signal.addEventListener("abort", () => this.#unload());
-    this.seek(at);
+    this.#show(0);
   }
 
   seek(seconds) {
-    const time = Math.min(seconds && seconds + NUDGE_SECONDS, this.video.duration);
-    if (!this.#keyframe) this.media.currentTime = time;
-    this.#show(time);
+    this.#moveTo(Math.min(seconds && seconds + NUDGE_SECONDS, this.video.duration));
   }
 
-  /** `spans` are pairs of seconds. */
+  /** `spans` are pairs of seconds. Unless it is playing, the picture goes to the first that is given. */
   light(spans) {
     this.#lit = spans.toSorted(([one], [other]) => one - other);
-    fill(this.spans, spans.map(([start, end]) => h("span.lit", this.#placed(start, end))));
+    const ends = [0, ...this.#lit.map(([, end]) => end)];
+    const between = ends.map((end, n) => [end, this.#lit[n]?.[0] ?? this.video.duration]);
+    const draw = (selector, pairs) => pairs.map(([start, end]) => end > start && h(selector, this.#placed(start, end)));
+    fill(this.spans, spans.length > 0 && [draw("span.unlit", between), draw("span.lit", spans)]);
+    if (spans.length && this.media.paused) this.seek(spans[0][0]);
   }
 
   nextSpan() {
@@ -81,6 +83,11 @@ export class Player {
 
   findSimilar() {
     go(href("search", { video: this.video.id, ...this.shots[this.#shotNumber()] }));
+  }
+
+  #moveTo(time) {
+    if (!this.#keyframe) this.media.currentTime = time;
+    this.#show(time);
   }
 
   #shotNumber() {

@@ -3,7 +3,7 @@
 import { fill, h, set, words } from "../dom.js";
 import { icon } from "../icons.js";
 import { Verdicts, verdictOf } from "../verdicts.js";
-import { meter } from "./blocks.js";
+import { hints, meter } from "./blocks.js";
 import { tagField } from "./completion.js";
 import { form } from "./forms.js";
 import { drawVerdict, verdictButtons } from "./verdict-buttons.js";
@@ -37,7 +37,6 @@ export class TagList {
     this.input = adding.querySelector("input");
     set(this.input, { onkeydown: (event) => event.key === "Escape" && !event.defaultPrevented && this.#leaveInput() });
     const undo = h("button.quiet", { onclick: () => this.undo() }, icon("undo"), "Undo");
-    const hint = (key, meaning) => h("span", h("kbd", key), meaning);
     this.node = h(
       "section.panel.tag-panel",
       { "aria-label": "Tags" },
@@ -45,7 +44,7 @@ export class TagList {
       this.none,
       this.list,
       form("form.inline", ({ tag }) => this.#accept(tag.trim()), adding, h("button", "Add")),
-      h("p.hints", hint("a", "accept"), hint("r", "reject"), hint("j", "down"), hint("t", "add"), hint("n", "next video")),
+      hints({ a: "accept", r: "reject", j: "down", t: "add", n: "next video" }),
     );
   }
 
@@ -78,7 +77,7 @@ export class TagList {
   }
 
   undo() {
-    this.select(this.verdicts.undo());
+    this.select(this.verdicts.undo(this.selected));
   }
 
   #accept(tag) {

@@ -1,7 +1,7 @@
 import { h, words } from "../dom.js";
 import { number } from "../format.js";
 import { Listing } from "../listing.js";
-import { badge, code, empty, heading, paged, table } from "../parts/blocks.js";
+import { badge, code, empty, heading, paged, prose, table } from "../parts/blocks.js";
 import { momentCard } from "../parts/cards.js";
 import { href } from "../router.js";
 import { follow } from "../trail.js";
@@ -22,7 +22,7 @@ function row({ name, query, category, run, videos, shots, problem }) {
   return h(
     "tr",
     h("th", { scope: "row" }, h("a", { href: href("concept", { name }) }, words(name))),
-    h("td", query && code(words(query)), " ", category && badge(words(category)), problem && h("p.problem", problem)),
+    h("td", query && code(words(query)), " ", category && badge(words(category)), problem && h("p.problem", prose(problem))),
     h("td.muted", run),
     [videos, shots].map((value) => h("td.numeric", value == null ? "–" : number(value))),
   );
@@ -32,7 +32,7 @@ export async function conceptView({ name }, signal) {
   const listing = await Listing.open("/concept/hits", { name }, signal);
   follow(words(name), listing);
   const grid = h("ul.grid");
-  const more = paged(listing, grid, momentCard, signal);
+  const more = paged(listing, grid, (hit) => momentCard(hit, signal), signal);
   const advice = ["No shot scores high enough. To see the nearest, run ", code("vidann concepts rank"), "."];
   const all = h("a.button", { href: href("concepts") }, "All concepts");
   const found = listing.items.length ? [grid, more] : empty("concepts", "No hits", advice);

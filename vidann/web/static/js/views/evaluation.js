@@ -1,7 +1,7 @@
 import { get, pause, post, url } from "../api.js";
 import { h } from "../dom.js";
 import { say } from "../notices.js";
-import { empty, heading, note } from "../parts/blocks.js";
+import { empty, heading, note, prose } from "../parts/blocks.js";
 import { render } from "../router.js";
 
 const POLL_MS = 1500;
@@ -18,7 +18,7 @@ export async function evaluationView(_, signal) {
   const nodes = [
     heading("Evaluation", ["How well tags are suggested on this library's own videos.", made], report && [open, start]),
     running && note(h("progress", { "aria-label": "Evaluating" }), " An evaluation is running. You can leave and come back."),
-    problem && h("div.alert", h("p", h("strong", "The last evaluation failed. "), problem)),
+    problem && h("div.alert", h("p", h("strong", "The last evaluation failed. "), prose(problem))),
     report && h("iframe.report", { sandbox: true, title: "Evaluation report", src: address }),
     !report && !running && empty("evaluation", "No report yet", advice, start),
   ];

@@ -2,7 +2,7 @@ import { get, post, url } from "../api.js";
 import { h, spoken, words } from "../dom.js";
 import { count, number } from "../format.js";
 import { say } from "../notices.js";
-import { badge, code, empty, heading, note, table } from "../parts/blocks.js";
+import { badge, code, empty, heading, note, prose, table } from "../parts/blocks.js";
 import { href, render } from "../router.js";
 
 const COUNTS = { videos: "Videos", annotated: "Annotated", waiting: "Waiting", failed: "Set aside", text_only: "Text only" };
@@ -47,7 +47,7 @@ function problems(listed, retry) {
   for (const { id, set_aside, reason } of listed) {
     const again = h("button", { onclick: () => retry([id]) }, "Retry", spoken(` ${id}`));
     const video = h("th", { scope: "row" }, h("a", { href: href("video", { id }) }, words(id)));
-    body.append(h("tr", video, h("td.prose", reason), h("td.numeric", set_aside ? again : badge("Tried again soon"))));
+    body.append(h("tr", video, h("td.prose", prose(reason)), h("td.numeric", set_aside ? again : badge("Tried again soon"))));
   }
   return frame;
 }

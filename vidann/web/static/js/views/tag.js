@@ -5,7 +5,7 @@ import { count, nameOf } from "../format.js";
 import { icon } from "../icons.js";
 import { Listing } from "../listing.js";
 import { unsent } from "../outbox.js";
-import { empty, heading, meter, paged } from "../parts/blocks.js";
+import { empty, heading, hints, meter, paged } from "../parts/blocks.js";
 import { momentLink } from "../parts/cards.js";
 import { choice, field, filters } from "../parts/forms.js";
 import { drawVerdict, verdictButtons } from "../parts/verdict-buttons.js";
@@ -43,6 +43,7 @@ class Sheet {
   constructor(tag, unsent, signal) {
     this.tag = tag;
     this.unsent = unsent;
+    this.signal = signal;
     this.verdicts = new Verdicts(() => this.entries, drawVerdict, signal);
     this.grid = h("ul.grid", { onchange: () => this.#drawSelection() });
     this.all = h("input", { type: "checkbox", onchange: () => this.#select((entry) => this.all.checked && !entry.verdict) });
@@ -52,7 +53,8 @@ class Sheet {
     );
     const undo = h("button.quiet", { onclick: () => this.verdicts.undo() }, icon("undo"), "Undo");
     const selecting = h("label.check", this.all, "Select all undecided");
-    this.toolbar = h("div.toolbar", selecting, this.tally, h("div.actions", this.buttons, undo));
+    const keys = hints({ j: "next", x: "select", a: "accept", r: "reject" });
+    this.toolbar = h("div.toolbar", selecting, this.tally, keys, h("div.actions", this.buttons, undo));
     this.#drawSelection();
   }
 
@@ -63,7 +65,7 @@ class Sheet {
     entry.node = h(
       "li.card.choosable",
       h("label.corner", entry.box),
-      momentLink(video, { tag: this.tag }),
+      momentLink(video, { tag: this.tag, signal: this.signal }),
       h("div.spread", meter(video.score), verdictButtons(entry, `for ${nameOf(video)}`, this.verdicts)),
     );
     this.entries.push(entry);

@@ -3,7 +3,7 @@ import { fill, h, words } from "../dom.js";
 import { percent, splitTags } from "../format.js";
 import { icon } from "../icons.js";
 import { say } from "../notices.js";
-import { heading } from "../parts/blocks.js";
+import { heading, prose } from "../parts/blocks.js";
 import { dropZone, field, form } from "../parts/forms.js";
 import { go, href } from "../router.js";
 
@@ -42,7 +42,7 @@ export async function uploadView(_, signal) {
       const found = await post("/suggest", described(), typing);
       fill(offered, h("div.chips", found.tags.map(chip)), h("p.muted", found.tags.length ? "Choose one to add it." : "No tag fits these words yet."));
     } catch (error) {
-      if (!wasAborted(error)) fill(offered, h("p.muted", error.message));
+      if (!wasAborted(error)) fill(offered, h("p.muted", prose(error.message)));
     }
   }
 
@@ -60,7 +60,7 @@ export async function uploadView(_, signal) {
     if (!signal.aborted) go(href("video", { id }));
   }
 
-  const zone = dropZone([icon("upload"), chosen], null, onFile);
+  const zone = dropZone([icon("upload"), chosen], null, onFile, signal);
   zone.querySelector("input").required = true;
   const fields = form(
     "form.panel.stack",

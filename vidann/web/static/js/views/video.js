@@ -3,7 +3,7 @@ import { fill, h, words } from "../dom.js";
 import { clock, count, nameOf } from "../format.js";
 import { icon } from "../icons.js";
 import { unsent } from "../outbox.js";
-import { badge, iconButton, note } from "../parts/blocks.js";
+import { badge, iconButton, note, prose } from "../parts/blocks.js";
 import { chips } from "../parts/cards.js";
 import { Player } from "../parts/player.js";
 import { reasons, spanButtons } from "../parts/reasons.js";
@@ -16,7 +16,7 @@ const POLL_MS = 2000;
 export async function videoView({ id, at, tag = "" }, signal) {
   const decisions = unsent().filter((decision) => decision.id === id);
   const [video, { shots }] = await Promise.all([get("/video", { id }, signal), get("/video/shots", { id }, signal)]);
-  const player = video.duration > 0 ? new Player(video, shots, Number(at) || 0, signal) : null;
+  const player = video.duration > 0 ? new Player(video, shots, signal) : null;
   const why = h("section.panel.reasons", { "aria-label": "Reasons", hidden: true });
   const nextSignal = latest(signal);
 
@@ -27,6 +27,7 @@ export async function videoView({ id, at, tag = "" }, signal) {
 
   const tags = new TagList(video, decisions, onSelect, signal);
   tags.select(tags.find(tag) ?? tags.entries[0], { focus: false });
+  if (at) player?.seek(Number(at) || 0);
   if (video.state === "waiting") awaitSuggestions(video, tags, signal);
 
   const [previous, next] = [-1, 1].map((direction) => () => step(id, direction, signal));
@@ -69,10 +70,10 @@ function top(video, previous, next) {
 }
 
 function trouble({ id, state, reason }) {
-  if (state === "waiting") return note("This video is waiting for its suggestions. They will appear here. ", reason);
-  if (state !== "failed") return reason && note(reason);
+  if (state === "waiting") return note("This video is waiting for its suggestions. They will appear here. ", prose(reason));
+  if (state !== "failed") return reason && note(prose(reason));
   const onclick = () => post("/retry", { ids: [id] }).then(render);
-  return h("div.alert", h("p", h("strong", "Set aside. "), reason), h("button", { onclick }, "Retry"));
+  return h("div.alert", h("p", h("strong", "Set aside. "), prose(reason)), h("button", { onclick }, "Retry"));
 }
 
 async function awaitSuggestions({ id, duration }, tags, signal) {
