@@ -46,8 +46,8 @@ class Maker:
         rows = rows @ np.linalg.eigh(rows.T @ rows)[1][:, -width:]
         self.rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
         coarse = self.rows[:, -100:]
-        blocks = np.array_split(coarse, 30)
-        self.nearest = np.concatenate([np.argpartition(-block @ coarse.T, 11)[:, :11] for block in blocks])
+        blocks = np.array_split(coarse, 300)
+        self.nearest = np.concatenate([np.argpartition(-block @ coarse.T, 11)[:, :11].copy() for block in blocks])
         with gzip.open(data / "youtube" / "catalogue.jsonl.gz") as lines:
             self.records = [record for record in map(json.loads, lines) if record["tags"]]
         counts = Counter(tag_key(tag) for record in self.records for tag in record["tags"])
