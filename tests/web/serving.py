@@ -3,6 +3,8 @@
 import threading
 from contextlib import ExitStack, contextmanager
 
+import httpx
+
 from tests.libraries import until
 from vidann.library import Library
 from vidann.web.server import listen, make_server
@@ -25,3 +27,22 @@ def served(library, *, work=False):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def calling(library, *, work=False, **options):
+    """A client whose paths start at /api/v1."""
+    with served(library, work=work) as url, httpx.Client(base_url=f"{url}/api/v1", timeout=120, **options) as client:
+        yield client
+
+
+def outside(client, path):
+    return client.base_url.copy_with(path=path)
+
+
+def refused(response):
+    """The status, code and message of an error, which must have the one shape."""
+    assert response.headers["content-type"] == "application/json"
+    [(name, error)] = response.json().items()
+    assert (name, list(error)) == ("error", ["code", "message"])
+    return f"{response.status_code} {error['code']}: {error['message']}"

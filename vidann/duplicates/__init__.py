@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vidann.core.errors import InputError, UsageError
+from vidann.core.errors import UsageError
 from vidann.pipeline.copies import find_copies
+from vidann.pipeline.receiving import missing
 from vidann.pipeline.services import Services
 from vidann.sources import locations
 from vidann.storage import copies, videos
@@ -45,7 +46,7 @@ def duplicates(
         video_id = locations.as_id(video_id)
         with services.catalog.read() as db:
             if not videos.identities(db, "id", [video_id]):
-                raise InputError(f"The library has no video {video_id!r}. An id is as in its manifest or its source.")
+                raise missing(db, video_id)
     if refresh:
         find_copies(services)
     if video_id is None:

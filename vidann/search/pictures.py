@@ -12,6 +12,7 @@ from vidann.core.arrays import Floats
 from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.features.summaries import pooled, unit
 from vidann.pipeline.delivery import ready_encoder
+from vidann.pipeline.receiving import missing
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import about
 from vidann.processes.quota import usable_processes
@@ -61,8 +62,8 @@ class PictureQuery:
     def of_stretch(cls, services: Services, encoder: str, video_id: str, start: float, end: float) -> Self:
         with services.catalog.read() as db:
             keys = list(videos.identities(db, "id", [locations.as_id(video_id)]))
-        if not keys:
-            raise InputError(f"The library has no video {video_id!r}. An id is as in its manifest, or a path.")
+            if not keys:
+                raise missing(db, video_id)
         for _, piece in packs.read_pieces(services.catalog, services.objects, encoder, "rows", keys):
             rows = rows_from(piece)
             firsts, lasts = rows.spans.T

@@ -22,6 +22,8 @@ LOOK_SECONDS = 5
 AFTER_FAILURE_SECONDS = 30
 INGEST_SECONDS, COLLECT_SECONDS = 30, 3600
 """As the DAGs have them."""
+COPIES_SECONDS = 60
+"""Unless something was just extracted. Seeing that no video is new takes a pass over the library."""
 REBUILD_REST = 10
 """Every few decisions make a small library's rebuild due. It rests this many times as long as the last one took."""
 IDLE_SECONDS = 120
@@ -44,6 +46,7 @@ class Background:
         self._warmed: set[str | None] = set()
         self._not_before: dict[str, float] = {}
         self._worked_at = -inf
+        self._extracted = threading.Event()
         jobs = [self._warm]
         if work:
             jobs += [self._extract_live, self._annotate_live, *([] if library.settings.broker_url else [self._upkeep])]
@@ -113,6 +116,7 @@ class Background:
 
     def _extract_live(self) -> None:
         while self._finish(hurry_extraction):
+            self._extracted.set()
             self._wake(self._annotate_live, self._upkeep)
 
     def _annotate_live(self) -> None:
@@ -135,12 +139,16 @@ class Background:
         self._attempt("ingest", library.ingest_scheduled, INGEST_SECONDS)
         if library.pending().extract:
             self._attempt("extract", lambda: library.extract(keyframes=False))
+            self._extracted.set()
             self._worked_at = time.monotonic()
         self._attempt("rebuild", self._rebuild)
         if library.pending().annotate:
             self._attempt("annotate", lambda: library.annotate(refresh=library.settings.refresh_budget))
             self._worked_at = time.monotonic()
-        self._attempt("find copies", lambda: find_copies(library.services))
+        if self._extracted.is_set():
+            self._extracted.clear()
+            self._not_before.pop("find copies", None)
+        self._attempt("find copies", lambda: find_copies(library.services), COPIES_SECONDS)
         self._attempt("extract keyframes", library.finish_keyframes)
         self._attempt("collect", library.collect, COLLECT_SECONDS)
         if time.monotonic() - self._worked_at > IDLE_SECONDS:

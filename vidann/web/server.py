@@ -11,6 +11,7 @@ import uvicorn
 from vidann.core.errors import UsageError
 from vidann.library import Library
 from vidann.web.app import LOOPBACK, create_app
+from vidann.web.bodies import JSON_BYTES
 
 LAST_REQUESTS_SECONDS = 5
 """How long a stopping server waits for its requests. A player holds one open for as long as it plays."""
@@ -26,6 +27,9 @@ def make_server(library: Library, host: str = LOOPBACK, *, work: bool) -> uvicor
         server_header=False,
         lifespan="on",
         ws="none",
+        # An upload's details go in its address, which the other parser cuts off at 64 KB.
+        http="h11",
+        h11_max_incomplete_event_size=JSON_BYTES,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=LAST_REQUESTS_SECONDS,
     )

@@ -8,21 +8,23 @@ from fastapi import APIRouter, Query, Request
 
 from vidann.duplicates import Duplicate
 from vidann.search import Found
+from vidann.search.finding import MAX_TOP
 from vidann.sources.limits import MAX_NAME
+from vidann.text.words import MAX_TEXT_CHARACTERS
 from vidann.web.bodies import FILE_BODY, sent_file
-from vidann.web.routes import MOST_ITEMS, After, Limit, OpenLibrary, Page, Server
+from vidann.web.routes import After, Limit, OpenLibrary, Page, Server
 
 router = APIRouter(tags=["search"])
 
 Seconds = Annotated[float | None, Query(ge=0, allow_inf_nan=False, description="Seconds into `video`.")]
-Top = Annotated[int, Query(ge=1, le=MOST_ITEMS, description="The most moments.")]
+Top = Annotated[int, Query(ge=1, le=MAX_TOP, description="The most moments.")]
 Filter = Annotated[str | None, Query(max_length=MAX_NAME, description="Only videos that have it.")]
 
 
 @router.get("/search")
 def search(
     library: OpenLibrary,
-    q: Annotated[str | None, Query(max_length=MAX_NAME, description="Words.")] = None,
+    q: Annotated[str | None, Query(max_length=MAX_TEXT_CHARACTERS, description="Words.")] = None,
     video: Annotated[str | None, Query(description="The id of a video to find the like of.")] = None,
     start: Seconds = None,
     end: Seconds = None,
