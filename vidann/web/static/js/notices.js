@@ -1,5 +1,5 @@
 import { wasAborted } from "./api.js";
-import { fill, h } from "./dom.js";
+import { fill, h, spoken } from "./dom.js";
 
 const SHOWN_MS = 4000;
 let timer;
@@ -10,6 +10,9 @@ export function say(...message) {
   clearTimeout(timer);
   timer = setTimeout(() => fill(region), SHOWN_MS);
 }
+
+/** Tells a screen reader what the eye sees anyway. */
+export const announce = (message) => fill(document.getElementById("said"), spoken(message));
 
 /** Shows a failure until it is dismissed, or the view changes. */
 export function fail(error) {

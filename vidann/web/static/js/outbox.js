@@ -8,7 +8,8 @@ import { count } from "./format.js";
 const STORED = "vidann.outbox";
 const BATCH = 100;
 const TIMEOUT_MS = 30_000;
-const RETRY_MS = 5000;
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 16_000;
 // These say that the decision itself is at fault, so that repeating it unasked would block those behind it.
 const REFUSALS = [400, 404, 409, 413, 422];
 const REFUSALS_NAMED = 3;
@@ -17,6 +18,7 @@ const box = { waiting: [], refused: [], ...JSON.parse(sessionStorage.getItem(STO
 let sending = false;
 let outage = null;
 let timer;
+let retryMs = FIRST_RETRY_MS;
 let shown = "";
 
 /** Dispatches "refused" and "retried", with the decision as its detail. */
@@ -54,7 +56,8 @@ async function flush() {
     } catch (error) {
       if (!REFUSALS.includes(error.status)) {
         outage = error.message;
-        timer = setTimeout(flush, RETRY_MS);
+        timer = setTimeout(flush, retryMs);
+        retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
         break;
       }
       if (decisions.length > 1) {
@@ -63,7 +66,7 @@ async function flush() {
       }
       refuse(decisions[0], error.message);
     }
-    outage = null;
+    [outage, retryMs] = [null, FIRST_RETRY_MS];
     box.waiting.splice(0, decisions.length);
     changed();
   }

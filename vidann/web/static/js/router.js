@@ -35,7 +35,6 @@ export async function render() {
   set(main, { "aria-busy": "true" });
   for (const link of document.querySelectorAll("#nav a")) {
     set(link, { "aria-current": link.hash === href(section) && "page" });
-    if (link.hash === href(section)) link.scrollIntoView({ block: "nearest", inline: "center" });
   }
 
   const shown = await view(Object.fromEntries(new URLSearchParams(search)), signal).catch(failed);

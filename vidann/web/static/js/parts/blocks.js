@@ -40,8 +40,10 @@ export function iconButton(name, label, onclick) {
 export function table(label, columns) {
   const body = h("tbody");
   const heads = columns.map((column) => h(column.numeric ? "th.numeric" : "th", { scope: "col" }, column.name ?? column));
-  // The keyboard must be able to scroll it on a narrow screen.
-  const frame = { role: "region", "aria-label": label, tabindex: 0 };
+  // A narrow screen has no row of heads, and names each cell instead.
+  const names = Object.fromEntries(heads.map((head, n) => [`--column-${n + 1}`, JSON.stringify(head.textContent)]));
+  // The keyboard must be able to scroll it.
+  const frame = { role: "region", "aria-label": label, tabindex: 0, ...names };
   return [h("div.table", frame, h("table", h("thead", h("tr", heads)), body)), body];
 }
 

@@ -115,7 +115,7 @@ export class Player {
     const shot = `shot ${this.#shotNumber() + 1} of ${this.shots.length}`;
     set(this.slider, { "aria-valuetext": `${clock(time)}, ${shot}` });
     set(this.timeline, { "--at": time / this.video.duration });
-    fill(this.place, `${clock(time)} / ${clock(this.video.duration)} · ${shot}`);
+    fill(this.place, h("span", `${clock(time)} / ${clock(this.video.duration)} · `), shot);
     if (this.#keyframe) set(this.#keyframe, { src: this.#keyframeUrl(this.shots[this.#shotNumber()]), alt: `Keyframe of ${shot}` });
   }
 

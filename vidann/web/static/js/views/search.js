@@ -2,7 +2,7 @@ import { get, request, url } from "../api.js";
 import { h, words } from "../dom.js";
 import { count } from "../format.js";
 import { icon } from "../icons.js";
-import { say } from "../notices.js";
+import { announce } from "../notices.js";
 import { empty, heading, note, prose } from "../parts/blocks.js";
 import { momentCard, momentLink } from "../parts/cards.js";
 import { tagField } from "../parts/completion.js";
@@ -43,7 +43,7 @@ export async function searchView({ q, video, start, end, file, tag, category }, 
       tagField("Tag", { name: "tag", value: tag, placeholder: "Any" }, signal),
       h("button.primary", "Search"),
     ),
-    dropZone([icon("upload"), "Drop an image or a clip here, or choose one"], "image/*,video/*", onFile, signal),
+    dropZone([icon("upload"), "Drop or choose an image or a clip"], "image/*,video/*", onFile, signal),
     example.file && h("p.example", "Moments like ", h("strong", words(file))),
     example.video && h("div.example", "Moments like", momentLink({ id: video, start: +start || 0, end: +end || 0 }, { signal })),
     results(found, signal),
@@ -55,7 +55,7 @@ function results(found, signal) {
   if (!found) return empty("search", "Search the library", "Describe what should be on screen, or drop an example of it.");
   if (found.error) return h("div.alert", { role: "alert" }, h("p", prose(found.error.message)));
   follow("Search", { items: found.moments, finished: true });
-  say(`${count(found.moments.length, "moment")} found`);
+  announce(`${count(found.moments.length, "moment")} found`);
   const cards = found.moments.map((moment) => momentCard(moment, signal));
   const nothing = empty("search", "Nothing found", "Try other words, or clear the tag and the category.");
   return [found.note && note(prose(found.note)), found.moments.length ? h("ul.grid", cards) : nothing];

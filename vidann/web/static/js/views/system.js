@@ -23,7 +23,7 @@ export async function systemView(_, signal) {
     Encoder: status.encoder ? code(status.encoder) : "None yet",
     Export: h("div.chips", Object.entries(EXPORTS).map(download)),
   };
-  const setAside = status.problems.filter((problem) => problem.set_aside).map(({ id }) => id);
+  const retryAll = status.failed > 1 && h("button", { onclick: () => retry([]) }, "Retry all");
   const nodes = [
     heading("System", "What the library holds, and what needs a hand.", h("button", { onclick: render }, "Refresh")),
     status.held && note("A rollback has stopped automatic publishing. Resume it with ", code("vidann publish"), "."),
@@ -34,7 +34,7 @@ export async function systemView(_, signal) {
     h("div.panel", h("dl.facts", Object.entries(facts).map(([name, shown]) => [h("dt", name), h("dd", shown)]))),
     status.problems.length
       ? [
-          h("div.spread", h("h2", "Files with a problem"), setAside.length > 1 && h("button", { onclick: () => retry(setAside) }, "Retry all")),
+          h("div.spread", h("h2", "Files with a problem"), retryAll),
           problems(status.problems, retry),
         ]
       : empty("accept", "No file is set aside", "A file that cannot be read is listed here, with the reason."),

@@ -12,7 +12,7 @@ const INVITATION = "Type a title, and tags that fit it appear here.";
 
 export async function uploadView(_, signal) {
   const nextSignal = latest(signal);
-  const offered = h("div.stack", { role: "status" }, h("p.muted", INVITATION));
+  const offered = h("div.offered", { role: "status", "aria-label": "Suggested tags" }, h("p.muted", INVITATION));
   const [title, description, tags] = ["input", "textarea", "input"].map((kind) => h(kind, { dir: "auto", oninput: suggest }));
   const chosen = h("span", "Drop a video here, or choose one");
   const progress = h("progress", { "aria-label": "Uploaded so far", hidden: true });
@@ -33,14 +33,18 @@ export async function uploadView(_, signal) {
     suggest();
   }
 
+  function chip({ tag, score }) {
+    return h("button.chip", { type: "button", onclick: () => take(tag) }, words(tag), " ", h("small", percent(score)));
+  }
+
   async function suggest() {
     const typing = nextSignal();
     await pause(TYPING_PAUSE_MS, typing);
     if (!(title.value + description.value + tags.value).trim()) return fill(offered, h("p.muted", INVITATION));
-    const chip = ({ tag, score }) => h("button.chip", { onclick: () => take(tag) }, words(tag), " ", h("small", percent(score)));
     try {
       const found = await post("/suggest", described(), typing);
-      fill(offered, h("div.chips", found.tags.map(chip)), h("p.muted", found.tags.length ? "Choose one to add it." : "No tag fits these words yet."));
+      const advice = found.tags.length ? "Suggested tags. Choose one to add it." : "No tag fits these words yet.";
+      fill(offered, h("p.muted", advice), h("div.chips", found.tags.map(chip)));
     } catch (error) {
       if (!wasAborted(error)) fill(offered, h("p.muted", prose(error.message)));
     }
@@ -63,17 +67,17 @@ export async function uploadView(_, signal) {
   const zone = dropZone([icon("upload"), chosen], null, onFile, signal);
   zone.querySelector("input").required = true;
   const fields = form(
-    "form.panel.stack",
+    "form.panel.stack.upload",
     upload,
     zone,
     field("Title", title),
     field("Description", description),
     field("Tags", tags, "Parted by commas."),
+    offered,
     field("Id", h("input", { name: "id" }), "Leave it empty for a new one. A video that has this id is replaced."),
     h("label.check", h("input", { type: "checkbox", name: "private", value: "true" }), "Private: never learn from it"),
     h("div.actions", button, progress),
   );
-  const suggestions = h("section.panel.stack", { "aria-label": "Suggested tags" }, h("h2", "Suggested tags"), offered);
   const lead = "Add one video. Suggestions from its pictures follow once it is in.";
-  return { title: "Upload", nodes: [heading("Upload", lead), h("div.upload", fields, suggestions)] };
+  return { title: "Upload", nodes: [heading("Upload", lead), fields] };
 }
