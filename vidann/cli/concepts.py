@@ -61,6 +61,8 @@ def preview(
     from vidann.concepts.definitions import Concept
 
     is_file = what is None or what.lower().endswith((".csv", ".tsv", ".txt", ".json", ".jsonl", ".gz"))
+    if category and is_file:
+        raise UsageError("--category goes with a query. A file of concepts has a `category` column for it.")
     with open_library() as library:
         concepts = library.concepts(encoding=encoding)
         previews = concepts.preview(what if is_file else [Concept("query", what or "", category)])
@@ -71,6 +73,8 @@ def preview(
             tags = (", ".join(f"{tag} ({number})" for tag, number in each.tags) for each in previews)
             rows = ((p.concept, p.videos, p.shots, p.left_out, own) for p, own in zip(previews, tags, strict=True))
             table(["concept", "videos", "shots", "left out", "their commonest tags"], rows)
+        if waiting := previews[0].unextracted:
+            say(f"This leaves out {count(waiting, 'video')} not yet extracted. Run `vidann extract`.")
         if sheet or (not json and any(each.videos for each in previews)):
             _write_sheet(concepts.preview_sheet(previews), sheet)
     raise Exit(0 if tell_reading(concepts.reading) else 1)
@@ -96,7 +100,9 @@ def train(
     for state in states:
         if state.problem:
             complain(f"{state.name} has no detector: {state.problem}")
-    raise Exit(0 if ok and not any(state.problem for state in states) else 1)
+        elif state.warning:
+            complain(f"{state.name} {state.warning}")
+    raise Exit(0 if ok and not any(state.problem or state.warning for state in states) else 1)
 
 
 @app.command()
@@ -201,7 +207,7 @@ def _list(states: "list[ConceptState]", json: bool) -> None:
         for state in states:
             emit(state)
     elif states:
-        rows = ((s.name, s.query, s.run, s.videos, s.shots, s.problem or "") for s in states)
+        rows = ((s.name, s.query, s.run, s.videos, s.shots, s.problem or s.warning or "") for s in states)
         table(["concept", "query", "run", "videos", "shots", ""], rows)
 
 

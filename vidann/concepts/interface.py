@@ -45,6 +45,8 @@ class Training:
     """SHOWS then comes from the video's words, and is on all its shots although only some may show the concept."""
     name_vectors: Floats | None = None
     """(concepts, the encoder's width) unit vectors of their names, if the encoder reads text."""
+    library_shares: Floats | None = None
+    """(concepts,) of the whole library's videos that match, of which the examples hold far more than their share."""
 
 
 class Detectors(Protocol):

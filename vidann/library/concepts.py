@@ -40,6 +40,7 @@ class Concepts:
     ) -> list[retraining.ConceptState]:
         """Store these concepts and judged shots, and publish all detectors anew. `annotate` then stores their hits."""
         judged = self._read(read_judgements, labels) if labels else []
+        retraining.refuse_if_held(self._services)
         defining.define(self._services, self._given(definitions), run, judged, self.reading)
         return retraining.retrain(self._services)
 

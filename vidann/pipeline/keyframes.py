@@ -27,6 +27,13 @@ are then extracted again, but only a quarter as many were extracted in vain."""
 
 def ensure_keyframes(services: Services) -> str:
     """Have new uploads get keyframes, extract those that are missing, and return their identity."""
+    identity = request_keyframes(services)
+    extract(services, vectors=False)
+    return identity
+
+
+def request_keyframes(services: Services) -> str:
+    """The same, but those that are missing are only queued."""
     with services.catalog.read() as db:
         due = codebook_is_due(db)
     if due:
@@ -36,8 +43,13 @@ def ensure_keyframes(services: Services) -> str:
         queue_extractions(db)
         identity = keyframes_identity(db)
     assert identity, "the current codebook is never deleted"
-    extract(services, vectors=False)
     return identity
+
+
+def has_pictures(services: Services) -> bool:
+    """Whether there is anything to learn visual words from."""
+    with services.catalog.read() as db:
+        return bool(_sample(db))
 
 
 def release_keyframes(db: Connection) -> None:

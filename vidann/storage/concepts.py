@@ -30,17 +30,21 @@ def defined(db: Connection) -> list[Defined]:
 
 
 def define(db: Connection, definitions: Iterable[Defined]) -> None:
+    """A concept that is given another name, query or category loses its hits, which were of something else."""
+    before = {each.key: each.concept for each in defined(db)}
     for page in pages(definitions):
+        pairs = [(before[each.key], each.concept) for each in page if each.key in before]
+        hits.forget(db, [old.name for old, new in pairs if _meaning(old) != _meaning(new)])
         db.execute(delete(concepts).where(concepts.c.key.in_([each.key for each in page])))
         db.execute(insert(concepts), [asdict(each.concept) | {"key": each.key, "run": each.run} for each in page])
 
 
 def forget(db: Connection, keys: Collection[str]) -> set[str]:
     """With their labels and hits. Returns those that were found."""
-    found = set(db.scalars(delete(concepts).where(concepts.c.key.in_(keys)).returning(concepts.c.key)))
+    found = db.execute(delete(concepts).where(concepts.c.key.in_(keys)).returning(*concepts.c["key", "name"])).all()
     db.execute(delete(shot_labels).where(shot_labels.c.concept.in_(keys)))
-    hits.keep_only(db, db.scalars(select(concepts.c.name)).all())
-    return found
+    hits.forget(db, [row.name for row in found])
+    return {row.key for row in found}
 
 
 def save_labels(db: Connection, labels: Mapping[tuple[int, str], Judged]) -> None:
@@ -48,6 +52,10 @@ def save_labels(db: Connection, labels: Mapping[tuple[int, str], Judged]) -> Non
     for page in pages(labels):
         db.execute(delete(shot_labels).where(tuple_(shot_labels.c.video, shot_labels.c.concept).in_(page)))
         db.execute(insert(shot_labels), [{"video": v, "concept": c, "judged": labels[v, c]} for v, c in page])
+
+
+def _meaning(concept: Concept) -> tuple[str, str, str]:
+    return concept.name, concept.query, concept.category
 
 
 def labels_of(db: Connection, keys: Collection[int]) -> defaultdict[int, dict[str, Judged]]:

@@ -19,10 +19,6 @@ class Hit:
     score: float
 
 
-def runs_in_use(db: Connection) -> list[str]:
-    return sorted(db.scalars(select(concepts.c.run).distinct()))
-
-
 def store(db: Connection, found: Mapping[int, Sequence[Hit]]) -> None:
     """The snapshot may still have the detector of a concept that has been removed."""
     names, before = set(db.scalars(select(concepts.c.name))), of_videos(db, found)
@@ -47,9 +43,8 @@ def of_videos(db: Connection, keys: Collection[int]) -> defaultdict[int, list[Hi
     return found
 
 
-def keep_only(db: Connection, names: Collection[str]) -> None:
-    """Delete the hits of every other concept."""
-    _announce(db, set(db.scalars(delete(hits).where(hits.c.concept.not_in(names)).returning(hits.c.video))))
+def forget(db: Connection, names: Collection[str]) -> None:
+    _announce(db, set(db.scalars(delete(hits).where(hits.c.concept.in_(names)).returning(hits.c.video))))
 
 
 def _announce(db: Connection, keys: Collection[int]) -> None:

@@ -11,7 +11,7 @@ from vidann.storage import changes, copies, journal, suggestions, work
 from vidann.storage.catalog import Now, Record, advance
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.features import HAS_FEATURES, is_ready
-from vidann.storage.schema import decisions, features, owed_privacy, removals, videos
+from vidann.storage.schema import decisions, features, owed_privacy, removals, shot_labels, videos
 
 METADATA = tuple(videos.c[name] for name in METADATA_FIELDS)
 
@@ -145,6 +145,7 @@ def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: i
         changes.record(db, [new.id])
     if new.replaces(old):
         db.execute(delete(features).where(features.c.video == key))
+        db.execute(delete(shot_labels).where(shot_labels.c.video == key))
         work.drop_keyframes(db, key)
         copies.forget(db, key)
         suggestions.clear(db, key, new.id)

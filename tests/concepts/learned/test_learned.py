@@ -230,3 +230,11 @@ def test_a_poor_detector_does_not_blame_the_tags_for_its_mistakes():
     others = [tagged(video(random, [NOTHING]), NOTHING) for _ in range(1800)]
     truth, scores = tried(fit(replace(training, examples=[*training.examples, *others])), others=1840, strength=1.2)
     assert scores.sum() < 1.6 * truth.sum()
+
+
+def test_a_concept_that_is_rare_in_the_library_needs_more_evidence_for_a_hit():
+    training = library(each=30)
+    shares = np.array([0.0005, 0.0005, 0.5, 0.5], np.float32)
+    usual, told = fit(training), fit(replace(training, library_shares=shares))
+    assert (told.biases[:2] < usual.biases[:2] - 3).all()
+    np.testing.assert_allclose(told.biases[2:], usual.biases[2:], atol=1e-4)

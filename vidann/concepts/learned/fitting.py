@@ -39,9 +39,15 @@ def fit(training: Training, rounds: int = ROUNDS) -> LinearDetectors:
         link = link.refitted(lessons, taught, name, weak=training.weak)
         both = link.joined(taught, name)
         targets = _targets(lessons, both.strengths, link.missed)
-    rarity, rivals = logit(np.minimum(lessons.shares(), RARE)), rivals_of(lessons)
+    rarity, rivals = logit(_commonness(training, lessons, link.missed)), rivals_of(lessons)
     rivalry = fit_rivalry(lessons, both.strengths, opposition(both.strengths + rarity, rivals), link.missed)
     return LinearDetectors(ridge.centre, both.weights, both.biases + rarity, rivals, np.array([rivalry], np.float32))
+
+
+def _commonness(training: Training, lessons: Lessons, missed: float) -> Floats:
+    """(concepts,) the share of videos that are taken to show each, before their pictures are seen."""
+    in_library = RARE if training.library_shares is None else training.library_shares / (1 - missed)
+    return np.asarray(np.minimum(lessons.shares(), np.minimum(in_library, RARE)), np.float32)
 
 
 def _targets(lessons: Lessons, evidence: Floats, missed: float) -> Floats:

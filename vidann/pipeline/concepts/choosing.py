@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from vidann.concepts.interface import LACKS, SHOWS, UNKNOWN, Spans
 from vidann.concepts.judgements import Judged, shot_labels
 from vidann.concepts.words import Words
+from vidann.core.arrays import Floats
 from vidann.core.groups import group_number
 from vidann.pipeline.concepts.footage import Pictured, pictured_pages, worded
 from vidann.pipeline.services import Services
@@ -44,6 +45,13 @@ class Chosen:
         return table
 
 
+@dataclass(frozen=True, slots=True)
+class Choice:
+    videos: list[Chosen]
+    shares: Floats | None = None
+    """(concepts,) how many of the library's videos each query matches, among those that it can tell about."""
+
+
 class Sample(Generic[T]):
     """The items with the lowest draws."""
 
@@ -60,18 +68,19 @@ class Sample(Generic[T]):
         return (item for *_, item in sorted(self._heap, reverse=True))
 
 
-def choose(services: Services, encoder: str, wanted: Sequence[Defined], *, weak: bool) -> list[Chosen]:
+def choose(services: Services, encoder: str, wanted: Sequence[Defined], *, weak: bool) -> Choice:
     share = min(MOST_A_CONCEPT, max(FEWEST_KEPT, MOST_SHOWING // len(wanted)))
     if weak:
         return _by_query(worded(services, encoder), wanted, share)
     pages = pictured_pages(services, encoder)
-    return _by_judgement((chosen for page in pages for chosen in _judged(services, page)), wanted, share)
+    return Choice(_by_judgement((chosen for page in pages for chosen in _judged(services, page)), wanted, share))
 
 
-def _by_query(videos: Iterable[tuple[Pictured, Words]], wanted: Sequence[Defined], share: int) -> list[Chosen]:
+def _by_query(videos: Iterable[tuple[Pictured, Words]], wanted: Sequence[Defined], share: int) -> Choice:
     queries = {each.key: each.concept.parsed for each in wanted}
     showing = {each.key: Sample[Chosen](min(share, each.concept.max_videos or share)) for each in wanted}
     others = Sample[Chosen](MOST_OTHERS)
+    matches, described = Counter[str](), 0
     for video, words in videos:
         # One that matches is never a counter-example, even if a cap or the category leaves it out.
         chosen = Chosen(video, {key: UNKNOWN for key, query in queries.items() if query.matches(words)})
@@ -79,6 +88,8 @@ def _by_query(videos: Iterable[tuple[Pictured, Words]], wanted: Sequence[Defined
             if each.key in chosen.known and each.concept.matches(words, video.metadata.category, video.duration):
                 showing[each.key].offer(video, chosen)
         others.offer(video, chosen, _silence(video))
+        matches.update(chosen.known.keys())
+        described += bool(video.metadata.tags or chosen.known)
     kept = {chosen.video.key: chosen for sample in (others, *showing.values()) for chosen in sample}
     known: dict[int, dict[str, int | Judged]] = {key: {} for key in kept}
     for concept, sample in showing.items():
@@ -87,7 +98,8 @@ def _by_query(videos: Iterable[tuple[Pictured, Words]], wanted: Sequence[Defined
         for label, keys in ((SHOWS, shows), (LACKS, lacks)):
             for key in keys:
                 known[key][concept] = label
-    return [Chosen(chosen.video, known[key]) for key, chosen in kept.items() if known[key]]
+    shares = np.array([matches[each.key] / max(described, 1) for each in wanted], np.float32)
+    return Choice([Chosen(chosen.video, known[key]) for key, chosen in kept.items() if known[key]], shares)
 
 
 def _silence(video: Pictured) -> int:

@@ -37,7 +37,10 @@ def define(
 ) -> None:
     with services.catalog.write() as db:
         stored = concepts.defined(db)
-        wanted = settle(stored, given, run or (JUDGED_RUN if judged else None), judged)
+        wanted = settle(stored, given, run, judged)
+        if not run:
+            keys = {concept_key(row.concept) for row in judged}
+            wanted = [replace(e, run=JUDGED_RUN) if e.key in keys and RUNS[e.run].weak else e for e in wanted]
         concepts.define(db, wanted)
         concepts.save_labels(db, by_video_and_concept(db, judged, {each.key for each in (*stored, *wanted)}, report))
 

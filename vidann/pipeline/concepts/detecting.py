@@ -1,5 +1,6 @@
 """Applies a snapshot's detectors to the library's videos."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -8,10 +9,11 @@ import numpy as np
 
 from vidann.concepts.interface import Spans
 from vidann.core.arrays import Floats
+from vidann.core.errors import Unavailable
 from vidann.pipeline.concepts.footage import FOOTAGE_PAGE, read_footage
 from vidann.pipeline.services import Services
 from vidann.storage.catalog import pages
-from vidann.storage.hits import Hit
+from vidann.storage.hits import Hit, of_videos
 from vidann.storage.indexes import Trained, open_detectors
 from vidann.storage.snapshots import Snapshot
 
@@ -30,6 +32,18 @@ def score_shots(
 
 
 def find_hits(services: Services, snapshot: Snapshot, keys: Collection[int]) -> defaultdict[int, list[Hit]]:
+    """If the detectors fail, the videos keep the hits that they have, and still get their tags."""
+    try:
+        return _hits(services, snapshot, keys)
+    except Unavailable:
+        raise
+    except Exception:
+        logging.getLogger(__name__).exception("The detectors failed. `vidann concepts train` makes new ones.")
+        with services.catalog.read() as db:
+            return of_videos(db, keys)
+
+
+def _hits(services: Services, snapshot: Snapshot, keys: Collection[int]) -> defaultdict[int, list[Hit]]:
     """Neighbouring shots that show a concept make one hit, with their best score."""
     found: defaultdict[int, list[Hit]] = defaultdict(list)
     for trained in open_detectors(services.objects, snapshot):

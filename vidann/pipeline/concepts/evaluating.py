@@ -30,6 +30,8 @@ from vidann.storage.pieces import fingerprints_from
 
 log = logging.getLogger(__name__)
 
+_UNTESTED = "no video is judged for it, of those that are extracted and not private. Add judgements."
+
 Labels = Mapping[tuple[int, str], Judged]
 
 
@@ -75,9 +77,10 @@ def evaluate(
     for run in sorted({each.run for each in wanted}):
         own, weak = [each for each in wanted if each.run == run], RUNS[run].weak
         keyframes = ensure_keyframes(services) if RUNS[run].needs_keyframes else None
-        chosen = choose(services, encoder, own, weak=weak)
-        everything = gather(services, encoder, keyframes, own, chosen, weak=weak)
-        tests = [each for each in judged or chosen if not reference or each.video.key in reference.spans]
+        choice = choose(services, encoder, own, weak=weak)
+        everything = gather(services, encoder, keyframes, own, choice, weak=weak)
+        tests = choice.videos if judged is None else judged
+        tests = [each for each in tests if not reference or each.video.key in reference.spans]
         rankings: defaultdict[str, _Ranking] = defaultdict(_Ranking)
         problems: dict[str, str] = {}
         for training, tested in _splits(services, everything, tests, folds):
@@ -86,7 +89,7 @@ def evaluate(
                 _test(services, encoder, training, Trained(*found, keyframes), own, tested, reference, rankings)
         for name in everything.concepts:
             problem = f"without the test videos, {problems[name]}" if name in problems else None
-            problem = problem or (None if rankings[name].parts else "no video is judged for it. Add judgements.")
+            problem = problem or (None if rankings[name].parts else _UNTESTED)
             unit = "video" if weak and judged is None else "shot"
             results.append(Evaluated(name, run, unit, None if problem else rankings[name].score(), problem))
     return results

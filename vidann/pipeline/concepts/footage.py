@@ -1,10 +1,12 @@
 """The library's videos as concept detectors see them."""
 
+import logging
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from vidann.concepts.interface import Footage
 from vidann.concepts.words import Words
+from vidann.core.errors import LibraryError
 from vidann.core.groups import group_number
 from vidann.core.uploads import Metadata
 from vidann.pipeline.keyframes import read_keyframes
@@ -59,18 +61,31 @@ def worded(services: Services, encoder: str) -> Iterator[tuple[Pictured, Words]]
 
 
 def read_footage(services: Services, encoder: str, keyframes: str | None, keys: Collection[int]) -> Iterator[Footage]:
-    """`keyframes` is the identity of those that are wanted. A video that lacks them so far has None."""
+    """`keyframes` is the identity of those that are wanted. A video that lacks them so far has None.
 
-    def pieces(section: Section, page: list[int]) -> Iterator[tuple[int, bytes]]:
+    One whose features are damaged is left out, with a warning.
+    """
+    for page in pages(keys, FOOTAGE_PAGE):
+        try:
+            yield from list(_read_page(services, encoder, keyframes, page))
+        except LibraryError:
+            for key in page:
+                try:
+                    yield from _read_page(services, encoder, keyframes, [key])
+                except LibraryError as error:
+                    logging.getLogger(__name__).warning("The detectors pass over a video: %s", error)
+
+
+def _read_page(services: Services, encoder: str, keyframes: str | None, page: list[int]) -> Iterator[Footage]:
+    def pieces(section: Section) -> Iterator[tuple[int, bytes]]:
         found = read_pieces(services.catalog, services.objects, encoder, section, page)
         return ((stored.video, piece) for stored, piece in found)
 
-    for page in pages(keys, FOOTAGE_PAGE):
-        with services.catalog.read() as db:
-            described = videos.describe(db, page)
-        shots = {key: shots_from(piece).copy() for key, piece in pieces("thumbnails", page)}
-        frames = read_keyframes(services, keyframes, page) if keyframes else {}
-        for key, piece in pieces("rows", page):
-            if key in shots and key in described:
-                group = group_number(described[key].group, described[key].id)
-                yield Footage(key, group, shots[key], rows_from(piece), frames.get(key))
+    with services.catalog.read() as db:
+        described = videos.describe(db, page)
+    shots = {key: shots_from(piece).copy() for key, piece in pieces("thumbnails")}
+    frames = read_keyframes(services, keyframes, page) if keyframes else {}
+    for key, piece in pieces("rows"):
+        if key in shots and key in described:
+            group = group_number(described[key].group, described[key].id)
+            yield Footage(key, group, shots[key], rows_from(piece), frames.get(key))

@@ -5,8 +5,9 @@ from typing import Any
 
 from vidann.concepts.runs import RUNS
 from vidann.core.errors import LibraryError
-from vidann.pipeline.concepts.building import build_detectors, prepare_keyframes
+from vidann.pipeline.concepts.building import COPY_OF, build_detectors, copy_parts, origin
 from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.keyframes import ensure_keyframes, has_pictures
 from vidann.pipeline.rebuild import new_snapshot, rebuild
 from vidann.pipeline.services import Services
 from vidann.storage import concepts, snapshots
@@ -26,20 +27,29 @@ class ConceptState:
     """Those that its detector learnt from, as showing it."""
     problem: str | None
     """Why it has no detector."""
+    warning: str | None = None
+    """Why the one that it has is out of date."""
+
+
+def refuse_if_held(services: Services) -> None:
+    with services.catalog.read() as db:
+        if library_state(db).held:
+            raise LibraryError("A rollback holds publishing. Run `vidann snapshots publish`, then train again.")
 
 
 def retrain(services: Services) -> list[ConceptState]:
     encoder = settle_encoder(services)
     with services.catalog.read() as db:
-        live, held = snapshots.live(db), library_state(db).held
-    if held:
-        raise LibraryError("A rollback holds publishing. Run `vidann snapshots publish`, then `vidann concepts train`.")
-    prepare_keyframes(services, wait=True)
+        needs_keyframes = any(RUNS[each.run].needs_keyframes for each in concepts.defined(db))
+    if needs_keyframes and has_pictures(services):
+        ensure_keyframes(services)
+    with services.catalog.read() as db:
+        live = snapshots.live(db)
     if live and live.encoder == encoder:
         while not _replace_detectors(services, live):  # A rebuild was published meanwhile.
             with services.catalog.read() as db:
                 earlier, live = live, snapshots.live(db)
-            if not live or live.id == earlier.id:
+            if not live or live.id == earlier.id or live.encoder != encoder:
                 raise LibraryError("A rollback or a change of encoder came between. Run `vidann concepts train` again.")
         return list_concepts(services)
     rebuilt = rebuild(services)
@@ -65,12 +75,10 @@ def _replace_detectors(services: Services, live: Snapshot) -> bool:
     """A snapshot is immutable, so this one is a copy of the live one's other parts, with new detectors."""
     with new_snapshot(services, live.encoder) as snapshot:
         checksums, tallies = build_detectors(services, snapshot)
-        for part in live.checksums.keys() - map(detectors_part, RUNS):
-            with snapshots.open_part(services.objects, live, part) as data:
-                checksums |= snapshots.save_part(services.objects, snapshot.id, part, data[:])
+        checksums |= copy_parts(services, live, snapshot, live.checksums.keys() - map(detectors_part, RUNS))
         learnt = {"counter": live.counter, "videos": live.videos, "shards": live.shards}
         with services.catalog.write() as db:
-            summary = live.summary | {"concepts": tallies}
+            summary = live.summary | {"concepts": tallies, COPY_OF: origin(live)}
             snapshot = snapshots.amend(db, snapshot, checksums=checksums, summary=summary, **learnt)
         services.searchers.preload(snapshot)
         with services.catalog.write() as db:

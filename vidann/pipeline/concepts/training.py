@@ -8,32 +8,40 @@ import numpy as np
 
 from vidann.concepts.interface import LACKS, SHOWS, Detectors, Example, Training
 from vidann.concepts.runs import RUNS
+from vidann.concepts.thinning import thinned
 from vidann.core.arrays import nest, pack_json
 from vidann.core.errors import LibraryError
 from vidann.features.encoders import tag_vectors
-from vidann.pipeline.concepts.choosing import Chosen, choose
+from vidann.pipeline.concepts.choosing import Choice, choose
 from vidann.pipeline.concepts.footage import read_footage
 from vidann.pipeline.delivery import ready_encoder
 from vidann.pipeline.keyframes import keyframes_identity
 from vidann.pipeline.services import Services
-from vidann.storage import codec, concepts, snapshots
+from vidann.storage import codec, concepts, snapshots, work
 from vidann.storage.concepts import Defined
 from vidann.storage.indexes import detectors_part
 
 MIN_VIDEOS = 3
 """That show a concept, and that lack it: one for each fold of the search for its parameters."""
+MOST_KEYFRAMES = 120_000
+"""About a gigabyte, which the examples share evenly."""
 
 
-def train_detectors(services: Services, snapshot: str, run: str) -> dict[str, Any]:
+def train_detectors(services: Services, snapshot: str, run: str, keys: Sequence[str]) -> dict[str, Any]:
     with services.catalog.read() as db:
         encoder = snapshots.get(db, snapshot).encoder
-        wanted = [each for each in concepts.defined(db) if each.run == run]
+        wanted = [each for each in concepts.defined(db) if each.key in keys]
     if not wanted:  # They were removed meanwhile.
         return {"checksums": {}, "concepts": {}}
     keyframes = keyframes_for(services, run)
-    chosen = choose(services, encoder, wanted, weak=RUNS[run].weak)
-    training = gather(services, encoder, keyframes, wanted, chosen, weak=RUNS[run].weak)
+    choice = choose(services, encoder, wanted, weak=RUNS[run].weak)
+    training = gather(services, encoder, keyframes, wanted, choice, weak=RUNS[run].weak)
     tallies = tally(training, run)
+    with services.catalog.read() as db:
+        waiting = work.untried(db, encoder) + (work.untried(db, keyframes) if keyframes else 0)
+    for counts in tallies.values():
+        if counts["problem"] and waiting:
+            counts["problem"] += f" Or first run `vidann extract`, for which {waiting:,} videos wait."
     checksums = {}
     if trained := train_those_with_enough(training, run):
         names, detectors = trained
@@ -58,21 +66,20 @@ def gather(
     encoder: str,
     keyframes: str | None,
     wanted: Sequence[Defined],
-    chosen: Sequence[Chosen],
+    choice: Choice,
     *,
     weak: bool,
 ) -> Training:
-    by_key = {each.video.key: each for each in chosen}
-    usable = [
-        footage
+    by_key = {each.video.key: each for each in choice.videos}
+    examples = [
+        thinned(Example(footage, by_key[footage.key].labels(footage.shots, wanted)), MOST_KEYFRAMES // len(by_key))
         for footage in read_footage(services, encoder, keyframes, sorted(by_key))
         if (footage.keyframes if keyframes else footage.rows)
     ]
-    usable.sort(key=lambda footage: by_key[footage.key].video.id)
-    examples = [Example(footage, by_key[footage.key].labels(footage.shots, wanted)) for footage in usable]
+    examples.sort(key=lambda example: by_key[example.footage.key].video.id)
     embed = None if keyframes else tag_vectors(ready_encoder(services, encoder), services.settings.model_places())
     vectors = embed([each.concept.prompt for each in wanted]) if embed else None
-    return Training([each.concept.name for each in wanted], examples, weak, vectors)
+    return Training([each.concept.name for each in wanted], examples, weak, vectors, choice.shares)
 
 
 def tally(training: Training, run: str) -> dict[str, dict[str, Any]]:
@@ -96,8 +103,8 @@ def train_those_with_enough(training: Training, run: str) -> tuple[list[str], De
         return None
     names = [name for name, kept in zip(training.concepts, enough, strict=True) if kept]
     examples = [replace(example, labels=example.labels[:, enough]) for example in training.examples]
-    vectors = None if training.name_vectors is None else training.name_vectors[enough]
-    return names, RUNS[run].train(Training(names, examples, training.weak, vectors))
+    vectors, shares = (None if own is None else own[enough] for own in (training.name_vectors, training.library_shares))
+    return names, RUNS[run].train(Training(names, examples, training.weak, vectors, shares))
 
 
 def _problem(showing: int, lacking: int, weak: bool) -> str | None:
