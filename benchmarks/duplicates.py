@@ -1,7 +1,7 @@
-"""How many excerpts are found among real clips: python -m benchmarks.duplicates DATA WORK [--set tuning]
+"""How many excerpts are found among real clips: python -m benchmarks.duplicates DATA WORK [--set tuning-1]
 
 Each excerpt is 5 seconds of a clip of MSR-VTT or Kinetics, from any time, rescaled to 40-100% and re-encoded at
-CRF 23-35. Half get another frame rate, and a quarter black bars. The two sets come from clips of different groups.
+CRF 23-35. Half get another frame rate, and a quarter black bars. The sets come from clips of different groups.
 Excerpts and libraries are kept in WORK, and used again.
 """
 
@@ -10,6 +10,7 @@ import json
 import shutil
 import time
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,13 @@ from vidann import Library
 from vidann.duplicates import Duplicate
 
 DATA_SETS = ("msrvtt", "kinetics")
-SETS = ("tuning", "held-out")
+SETS = ("tuning-1", "tuning-2", "held-out")
 EXCERPTS_EACH = 60
 SECONDS = 5
 
 
-def cut(path: Path, target: Path, random: np.random.Generator) -> float | None:
-    """Returns where the excerpt starts, or None if the clip is too short."""
+def cut(path: Path, target: Path, random: np.random.Generator) -> dict[str, Any] | None:
+    """Returns where the excerpt starts and whether it has bars, or None if the clip is too short."""
     with av.open(path) as source:
         old = source.streams.video[0]
         frames, own_rate = list(source.decode(old)), old.average_rate
@@ -47,10 +48,12 @@ def cut(path: Path, target: Path, random: np.random.Generator) -> float | None:
             picture = cv2.copyMakeBorder(picture, bar, bar, 0, 0, cv2.BORDER_CONSTANT)
             output.mux(new.encode(av.VideoFrame.from_ndarray(picture)))
         output.mux(new.encode())
-    return start
+    return {"start": start, "bars": bar > 0}
 
 
-def make_excerpts(data: Path, folder: Path, number: int) -> Path:
+def make_excerpts(data: Path, work: Path, number: int) -> Path:
+    """Each tuning set draws on half of the groups, and the held-out set on those that neither drew."""
+    folder = work / SETS[number]
     manifest = folder / "manifest.jsonl"
     if manifest.exists():
         return manifest
@@ -58,12 +61,15 @@ def make_excerpts(data: Path, folder: Path, number: int) -> Path:
     random, made = np.random.default_rng(number), []
     for name in DATA_SETS:
         rows = read(data / name / "manifest.jsonl")
-        groups = set(np.random.default_rng(0).permutation(sorted({row["group"] for row in rows}))[number :: len(SETS)])
+        groups = set(np.random.default_rng(0).permutation(sorted({row["group"] for row in rows}))[number::2])
+        if SETS[number] == "held-out":
+            drawn = {row["of"] for earlier in range(number) for row in read(make_excerpts(data, work, earlier))}
+            groups = {row["group"] for row in rows} - {row["group"] for row in rows if row["id"] in drawn}
         enough = len(made) + EXCERPTS_EACH
         for row in random.permutation([row for row in rows if row["group"] in groups]):
             path = f"{row['id']}.mp4"
-            if len(made) < enough and (start := cut(data / name / row["path"], folder / path, random)) is not None:
-                made.append({"id": f"excerpt/{row['id']}", "path": path, "of": row["id"], "start": start, "set": name})
+            if len(made) < enough and (truth := cut(data / name / row["path"], folder / path, random)):
+                made.append({"id": f"excerpt/{row['id']}", "path": path, "of": row["id"], "set": name, **truth})
     manifest.write_text("".join(json.dumps(row) + "\n" for row in made), encoding="utf-8")
     return manifest
 
@@ -80,15 +86,17 @@ def extracted(home: Path, *manifests: Path) -> None:
 
 def report(excerpts: list[dict[str, Any]], found: list[Duplicate]) -> None:
     by_pair = {(each.id, each.other): each for each in found}
-    for name in DATA_SETS:
-        own = [row for row in excerpts if row["set"] == name]
+    for name, bars in product(DATA_SETS, (False, True)):
+        own = [row for row in excerpts if (row["set"], row.get("bars", False)) == (name, bars)]
         errors = []
         for row in own:
             if each := by_pair.get((row["id"], row["of"])):
                 times = np.array([each.start, each.end, each.other_start, each.other_end])
                 errors.append(np.abs(times - [0, SECONDS, row["start"], row["start"] + SECONDS]).max())
         timed = sum(error <= 1 for error in errors)
-        print(f"{name}: {len(own)} excerpts, {len(errors)} found, {timed} with all four times right to a second")
+        print(
+            f"{name}, bars {bars}: {len(own)} excerpts, {len(errors)} found, {timed} with all times right to a second"
+        )
     planted = {(row["id"], row["of"]) for row in excerpts}
     print(f"{len(by_pair)} pairs were reported. These were not planted, and have to be judged by eye:")
     for each in found:
@@ -103,7 +111,7 @@ if __name__ == "__main__":
     parser.add_argument("--set", choices=SETS, default="held-out")
     given = parser.parse_args()
     clips, home = given.work / "clips", given.work / f"{given.set}-library"
-    manifest = make_excerpts(given.data, given.work / given.set, SETS.index(given.set))
+    manifest = make_excerpts(given.data, given.work, SETS.index(given.set))
     if not clips.exists():
         extracted(clips, *(given.data / name / "manifest.jsonl" for name in DATA_SETS))
     if not home.exists():

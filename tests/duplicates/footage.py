@@ -65,7 +65,7 @@ def put(library, prints, **metadata):
     services = library.services
     encoder = settle_encoder(services)
     uploads = [
-        (videos.Identity(name, True, "test", File(f"/{name}", 1, ""), name), metadata.get(name, Metadata()))
+        (videos.Identity(name, True, "test", File(f"/{name}", 1, ""), name, name), metadata.get(name, Metadata()))
         for name in prints
     ]
     with hold_lease(services.catalog, 600) as lease:

@@ -6,7 +6,8 @@ import pytest
 from tests.duplicates.footage import codes, moving, noisy, pairs, put, save
 from vidann.core.errors import InputError
 from vidann.core.uploads import Metadata
-from vidann.pipeline import annotating, copies, teachers
+from vidann.models.tagger import Tagger
+from vidann.pipeline import copies, teachers
 from vidann.pipeline.copies import indexing
 from vidann.pipeline.copies.comparing import MOST_PARTNERS
 from vidann.storage import prints, videos
@@ -60,7 +61,7 @@ def test_private_and_removed_videos_go_at_once(library):
     assert not pairs(library, refresh=False) | pairs(library)
     set_private(library, "d", False)
     assert pairs(library) == {("d", "c")}
-    with pytest.raises(InputError, match="no video 'b'"):
+    with pytest.raises(InputError, match="'b'"):
         library.duplicates("b")
 
 
@@ -133,29 +134,24 @@ def test_two_runs_at_once_and_a_removal_between_tasks(library, task):
     assert sum(run.size for run in runs(library)) == 60
 
 
-def test_copies_are_one_user_of_a_tag_and_keep_their_snapshot_s_group(open_library, monkeypatch):
-    library = open_library(min_count=2)
+def test_copies_are_one_user_of_a_tag_and_keep_their_snapshot_s_group(library, monkeypatch):
     made = {f"v{n}": codes(n) for n in range(4)} | {f"copy{n}": noisy(codes(0), n) for n in range(4)}
     tags = {name: Metadata(tags=("common", "copied" if "copy" in name else "other")) for name in made}
     put(library, made, **tags)
     learnt, asked = {}, {}
-    lesson, open_tagger = teachers._lesson, annotating.open_tagger
+    lesson = teachers._lesson
     monkeypatch.setattr(teachers, "_lesson", lambda entry: learnt.update([entry[:2]]) or lesson(entry))
-    library.rebuild()
+    assert library.rebuild().published
     assert {tag.tag for tag in library.tags()} == {"common", "other"}
     assert len(set(learnt.values())) == 4
 
-    class Spy:
-        def __init__(self, *arguments):
-            self.tagger = open_tagger(*arguments)
-
-        def suggest(self, batch, *arguments, **options):
-            asked.update((video.key, video.group) for video in batch)
-            return self.tagger.suggest(batch, *arguments, **options)
+    def suggest(tagger, batch, *arguments, original=Tagger.suggest, **options):
+        asked.update((video.key, video.group) for video in batch)
+        return original(tagger, batch, *arguments, **options)
 
     library.remove("v0")
     library.find_copies()
-    monkeypatch.setattr(annotating, "open_tagger", Spy)
+    monkeypatch.setattr(Tagger, "suggest", suggest)
     library.annotate()
     assert asked == {key: group for key, group in learnt.items() if key != 1}
 

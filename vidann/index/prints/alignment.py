@@ -9,6 +9,7 @@ from vidann.index.prints.cells import Codes, unit
 
 _MOST_ANCHORS = 96
 _MOST_OFFSETS = 8
+_MOST_STRETCHES = 32
 _MIN_ANCHOR_COSINE = 0.6
 # A copy's moments fall between its source's, so the faster the picture moves, the more the two may differ.
 _NOISE = 0.06
@@ -31,7 +32,7 @@ class Stretch:
     pictured: int
     """How many of them are not blank."""
     likeness: float
-    """The mean cosine."""
+    """The median cosine."""
     motion: float
     """One less the cosine between neighbouring moments, in the median."""
     agreement: float
@@ -50,9 +51,10 @@ def align(codes: Codes, other_codes: Codes, hints: Ints) -> list[Stretch]:
         offsets = -_offsets(other, one, np.arange(len(other)))
     else:
         offsets = _offsets(one, other, np.arange(len(one)) if len(one) <= _MOST_ANCHORS else hints)
-    diagonals = [_Diagonal(one, other, offset) for offset in np.union1d(offsets - 1, offsets).tolist()]
+    padded, other_padded = (np.pad(each, ((1, 1), (0, 0)), "edge") for each in (one, other))
+    diagonals = [_Diagonal(padded, other_padded, offset) for offset in np.union1d(offsets - 1, offsets).tolist()]
     stretches: list[Stretch] = []
-    while diagonals:
+    while diagonals and len(stretches) < _MOST_STRETCHES:
         best = max(diagonals, key=lambda diagonal: diagonal.best_run()[0])
         worth, first, end = best.best_run()
         if worth <= 0 or (stretches and end - first < _MIN_MOMENTS):
@@ -78,14 +80,15 @@ class _Diagonal:
     """The moments of two videos side by side. Each of the first lies between two of the second, at one offset."""
 
     def __init__(self, one: Floats, other: Floats, offset: int) -> None:
+        """Both videos have their first and last moments twice, so that every moment has neighbours."""
         self.offset = offset
-        self._first, end = max(0, -offset - 1), min(len(one), len(other) - offset)
-        places = np.arange(self._first, end)
-        self._ours, self._other_length = one[places], len(other)
-        self._before, self._after = (other.take(places + offset + late, axis=0, mode="clip") for late in (0, 1))
-        self._pictured = self._ours.any(axis=1) | (self._before.any(axis=1) & self._after.any(axis=1))
+        self._other_length = len(other) - 2
+        self._first, end = max(0, -offset - 1), min(len(one) - 2, self._other_length - offset)
+        earlier, self._ours, later = (one[self._first + shift : end + shift] for shift in (0, 1, 2))
+        self._before, self._after = (other[self._first + offset + shift : end + offset + shift] for shift in (1, 2))
+        self._pictured = np.asarray(self._ours.any(axis=1) | (self._before.any(axis=1) & self._after.any(axis=1)))
         self._cosines = _between(self._ours, self._before, self._after)
-        own_steps = [1 - _dots(self._ours, one.take(places + shift, axis=0, mode="clip")) for shift in (-1, 1)]
+        own_steps = [1 - _dots(self._ours, beside) for beside in (earlier, later)]
         self._steps = np.minimum(1 - _dots(self._before, self._after), np.maximum(*own_steps))
         tolerance = np.minimum(_NOISE + _MOTION_SHARE * self._steps, _MAX_TOLERANCE)
         worth = np.maximum(1 - (1 - self._cosines) / tolerance, _WORST_MOMENT)
@@ -118,7 +121,7 @@ class _Diagonal:
             other_start=min(max(self._first + first + offset, 0), self._other_length - 1),
             length=end - first,
             pictured=len(shown),
-            likeness=min(1.0, float(cosines.mean())),
+            likeness=min(1.0, float(np.median(cosines))),
             motion=float(np.median(self._steps[shown])),
             agreement=float(np.clip(1 - (1 - cosines + _ROUNDING) / (chance + _ROUNDING), 0, 1).mean()),
             correlation=max(_correlation(ours, before + late * (after - before)) for late in _LATENESS),

@@ -55,7 +55,7 @@ def to_merge(sizes: Mapping[str, int]) -> list[str]:
 def candidates(codes: Codes, parts: Sequence[Part], without: Ints, most: int) -> dict[int, Ints]:
     """The videos likeliest to share footage with this one, earliest first, with the moments that voted for each."""
     asked = changes(codes)
-    votes = [np.empty((3, 0), np.intp)]
+    votes: list[Ints] = [np.empty((3, 0), np.intp)]
     for found in near(codes[asked], [part.signatures for part in parts], cell_bits=_CELL_BITS, radius=_RADIUS):
         finds = [[asked[askers], parts[part].serials[places], distances] for part, askers, places, distances in found]
         everything = np.hstack([votes[0], *finds])

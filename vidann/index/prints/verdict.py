@@ -31,10 +31,13 @@ class _Bar(NamedTuple):
 
 # The less that moves, the more another take in the same setting looks like a copy, so the more is asked.
 _SAME = (
-    _Bar(motion=0.12, agreement=0.4, correlation=0.65),
+    _Bar(motion=0.09, agreement=0.4, correlation=0.65),
+    _Bar(motion=0.09, agreement=0.6, correlation=0.5),
     _Bar(agreement=0.85),
     _Bar(agreement=0.68, correlation=0.9),
     _Bar(likeness=0.998, correlation=0.94),
+    _Bar(likeness=0.998, agreement=0.6),
+    _Bar(motion=0.0005, likeness=0.996, agreement=0.3),  # not slides, which do not move at all
 )
 _MIN_PART_AGREEMENT = 0.7  # there are many more parts of videos than whole ones to agree by chance
 
