@@ -29,7 +29,9 @@ MAX_TOP = 500
 SPARE = 60
 """How many more videos than were asked for are scored exactly. Each costs a request to the object store."""
 WORDS_WORTH = 0.1
-"""Having all of a query's words is worth this much cosine: about what parts the right picture from an average one."""
+"""In cosine, for all of a query's words: about what parts the right picture from an average one."""
+NAMING_WORTH = 0.15
+"""On top of that when next to none is missing, so that typing a title finds its video whatever it shows."""
 UNSEEN_WORTH = 0.05
 """A video with no pictures is taken to show this much of what its words say."""
 SUGGESTED = 0.7
@@ -176,11 +178,12 @@ def find(services: Services, encoder: str | None, query: Query, allowed: Ints | 
 
 
 def _blended(seen: Floats | None, said: Floats) -> Floats:
-    """NaN for a video that does not match at all. Having a few of many words counts for little."""
+    """NaN for a video that does not match at all."""
     matched = np.where(said > 0, said, np.float32(np.nan))
     if seen is None:
         return matched
-    return np.asarray(np.where(np.isnan(seen), UNSEEN_WORTH * matched, seen) + WORDS_WORTH * said**2, np.float32)
+    shown = np.where(np.isnan(seen), UNSEEN_WORTH * matched, seen)
+    return np.asarray(shown + WORDS_WORTH * said + NAMING_WORTH * np.square(said**2), np.float32)
 
 
 def _first_visible(services: Services, encoder: str | None, ranked: Ints, count: int) -> dict[int, Record]:

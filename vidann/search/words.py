@@ -1,5 +1,6 @@
 """How much of a query's words each video has."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -70,17 +71,13 @@ class Words:
     def coverage(self, matches: Collection[Match], size: int) -> Floats:
         """By key, from 0 to 1. A word weighs more the fewer videos have it."""
         total, weights = np.zeros(size, np.float32), 0.0
-        counted = []
         for place in self.wanted:
             best = np.zeros(size, np.float32)
             for match in matches:
                 if match.first <= place <= match.last:
                     best[match.keys] = np.maximum(best[match.keys], match.worths)
-            keys = np.flatnonzero(best > 0)
-            counted.append((keys, best[keys]))
-        for keys, worths in counted:
-            weight = np.log(1 + size / max(len(keys), 1))
-            total[keys] += weight * worths
+            weight = math.log(1 + size / max(np.count_nonzero(best > 0), 1))
+            total += weight * best
             weights += weight
         return total / np.float32(weights)
 
