@@ -68,8 +68,7 @@ def create_app(library: Library, *, host: str = LOOPBACK, work: bool = False) ->
     app.mount("/static", StaticFiles(directory=STATIC))
     app.get("/", include_in_schema=False)(lambda: FileResponse(STATIC / "index.html"))
 
-    routes = [route for route in app.routes if isinstance(route, APIRoute) and route.openapi_extra == FILE_BODY]
-    streamed = {(method, route.path) for route in routes for method in route.methods}
+    streamed = {route.path for route in app.routes if isinstance(route, APIRoute) and route.openapi_extra == FILE_BODY}
     app.add_middleware(Guard, access=access, metrics=metrics, streamed=streamed)
     _complete(app.openapi(), needed=bool(library.settings.api_token))
     return app

@@ -35,8 +35,8 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, streamed: Collection[tuple[str, str]]) -> None:
-        """`streamed` are the methods and paths whose routes read a file's bytes themselves."""
+    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics, streamed: Collection[str]) -> None:
+        """`streamed` are the paths whose routes read a file's bytes themselves."""
         self._app = app
         self._access = access
         self._metrics = metrics
@@ -77,7 +77,7 @@ class Guard:
             self._access.check_caller(request)
         if not _is_text(unquote_to_bytes(path.encode() + request.scope["query_string"])):
             raise HTTPException(422, "The address must be UTF-8, with no NUL character.")
-        if (request.method, path) in self._streamed:
+        if path in self._streamed:
             return request.receive
         body = await small_body(request)
         _check_json(body)
