@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.libraries import copy_clips, edit_sidecar, stored_state, write_manifest
+from vidann.concepts.definitions import Concept
 from vidann.core.errors import LibraryError
 from vidann.pipeline import teachers
 from vidann.pipeline.tasks import TASKS
@@ -57,6 +58,7 @@ def test_a_rebuild_that_fails_at_any_stage_leaves_nothing(learnt):
     def interrupt():
         raise KeyboardInterrupt
 
+    learnt.concepts().train([Concept("cat", "cat")])
     before = (learnt.snapshots(), keys_under(learnt, "snapshots/"))
     for stage in STAGES:
         learnt.services.runner.before[stage] = interrupt
