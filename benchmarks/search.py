@@ -20,7 +20,7 @@ from vidann import Library
 from vidann.core.arrays import Floats
 from vidann.core.groups import group_number
 from vidann.features.summaries import hubness, pooled, unit
-from vidann.pipeline.summaries import query_bank
+from vidann.pipeline.searchable import query_bank
 from vidann.search import warm
 from vidann.search.finding import Query, find
 from vidann.search.pictures import PictureQuery
@@ -46,7 +46,9 @@ def encoder_of(library: Library) -> str:
 def score_every_row(library: Library, scorers: Sequence[Scorer]) -> tuple[list[str], Floats]:
     """The oracle: each video's id, and (scorers, queries, videos) scores from its real rows."""
     services, encoder = library.services, encoder_of(library)
-    ids, scores, after = [], [], 0
+    ids: list[str] = []
+    scores: list[Floats] = []
+    after = 0
     while True:
         with services.catalog.read() as db:
             keys = [video.key for video in videos.pictured(db, encoder, after, PAGE)]

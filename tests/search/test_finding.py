@@ -119,7 +119,6 @@ def test_what_search_stores_goes_with_its_video_and_comes_back_when_lost(open_li
     library = open_library()
     made = alike(random, random_rows(random, 1), WORTH_STORING + 1)
     stock(library, made, **{name: Metadata(f"Clip {name}") for name in made})
-    assert ids(library, "v7") == ["v7"]
     assert row_count(library, summaries) == row_count(library, terms) == len(made)
     library.remove("v7")
     assert row_count(library, summaries) == row_count(library, terms) == len(made) - 1
@@ -128,10 +127,12 @@ def test_what_search_stores_goes_with_its_video_and_comes_back_when_lost(open_li
     before = library.search(video="v0")
     with library.services.catalog.write() as db:
         db.execute(delete(summaries))
+        db.execute(delete(terms))
     fresh = [open_library() for _ in range(2)] * 2
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(lambda each: each.search(video="v0"), fresh)) == [before] * 4
-    assert row_count(library, summaries) == len(made) - 1
+    assert ids(fresh[0], "v9") == ["v9"]
+    assert row_count(library, summaries) == row_count(library, terms) == len(made) - 1
 
 
 def test_a_text_only_video_is_found_by_its_words(library, tmp_path):

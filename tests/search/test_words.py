@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidann.search.terms import BLOCK_VIDEOS, Terms, Wording, holders, tag_terms, terms_of
 from vidann.search.words import Words, tagged
+from vidann.text.postings import BLOCK_VIDEOS, Terms, Wording, holders, tag_terms, terms_of
 from vidann.text.tags import tag_key
 
 

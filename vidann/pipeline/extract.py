@@ -165,7 +165,7 @@ class _Batch:
 
 def store_extractions(services: Services, finished: Mapping[Claim, Extraction]) -> Extracted:
     """In one pack and one transaction. The result of a claim that no longer holds is dropped."""
-    from vidann.pipeline.summaries import summarise_piece  # Commands that store nothing need no NumPy.
+    from vidann.pipeline.searchable import make_terms, summarise_piece  # Commands that store nothing need no NumPy.
 
     report = Extracted()
     pictured = (claim for claim, found in finished.items() if found.row_count and not claim.is_for_keyframes)
@@ -185,6 +185,7 @@ def store_extractions(services: Services, finished: Mapping[Claim, Extraction]) 
         searching.add_summaries(db, {(c.video, c.step): summaries[c] for c in held if c in summaries})
         if with_vectors := [claim for claim in held if not claim.is_for_keyframes]:
             _follow_vectors(db, with_vectors, finished, report)
+            searching.store_terms(db, make_terms(db, [claim.video for claim in with_vectors]))
     report.videos += len(with_vectors)
     report.keyframes += len(held) - len(with_vectors)
     return report

@@ -12,12 +12,12 @@ from sqlalchemy import Connection
 from vidann.features.encoders import TextTower, load_text_tower
 from vidann.features.summaries import Summary
 from vidann.pipeline.delivery import ready_encoder
+from vidann.pipeline.searchable import fill_summaries, make_terms
 from vidann.pipeline.services import Services
-from vidann.pipeline.summaries import fill_summaries
 from vidann.search.scan import Summaries
-from vidann.search.terms import BLOCK_VIDEOS, Terms, Wording, terms_of
-from vidann.storage import decisions, searching
+from vidann.storage import searching
 from vidann.storage.catalog import PAGE, Catalog, library_state, pages
+from vidann.text.postings import BLOCK_VIDEOS, Terms
 
 SUMMARY_BLOCK_VIDEOS = 1024
 """A change copies its block, which at this size takes about a millisecond."""
@@ -71,7 +71,7 @@ class Resident:
 
     def terms(self, services: Services) -> list[Terms]:
         with self._lock:
-            return self._terms.current(services.catalog, partial(_load_terms, services.catalog))
+            return self._terms.current(services.catalog, partial(_load_terms, services))
 
     def summaries(self, services: Services, encoder: str) -> list[Summaries]:
         with self._lock:
@@ -106,27 +106,17 @@ def _load_summaries(catalog: Catalog, encoder: str, keys: list[int]) -> Summarie
     return Summaries.of(read) if read else None
 
 
-def _load_terms(catalog: Catalog, keys: list[int]) -> Terms | None:
+def _load_terms(services: Services, keys: list[int]) -> Terms | None:
+    """Extraction stores terms. Those of text-only videos, and of videos edited since, are made here."""
     terms: dict[int, bytes] = {}
     for page in pages(keys):
-        with catalog.read() as db:
+        with services.catalog.read() as db:
             terms |= searching.stored_terms(db, page)
-        if lacking := [key for key in page if key not in terms]:
-            terms |= _make_terms(catalog, lacking)
+            lacking = [key for key in page if key not in terms]
+            made = make_terms(db, lacking) if lacking else {}
+        if len(made) >= WORTH_STORING:
+            services.progress("Indexing words for search", page[-1], None)
+            with services.catalog.write() as db:
+                searching.store_terms(db, made)
+        terms |= {key: own for key, (_, own) in made.items()}
     return Terms.of(terms) if terms else None
-
-
-def _make_terms(catalog: Catalog, keys: list[int]) -> dict[int, bytes]:
-    with catalog.read() as db:
-        videos, decided = searching.wordings(db, keys), decisions.of_videos(db, keys)
-    if not videos:
-        return {}
-    wordings = [
-        Wording(title, description, [*tags, *decided[key].accepted], decided[key].rejected)
-        for key, _, title, description, tags in videos
-    ]
-    made = {video.key: (video.revised, own) for video, own in zip(videos, terms_of(wordings), strict=True)}
-    if len(made) >= WORTH_STORING:
-        with catalog.write() as db:
-            searching.store_terms(db, made)
-    return {key: own for key, (_, own) in made.items()}

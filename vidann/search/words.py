@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidann.core.arrays import Floats, Ints
-from vidann.search.terms import Terms, holders, stem_terms, tag_terms, word_terms
+from vidann.text.postings import Terms, holders, stem_terms, tag_terms, word_terms
 from vidann.text.stop_lists import stop_words_among
 from vidann.text.tags import tag_key
 from vidann.text.units import STEM_LETTERS, Hashes, Units
@@ -76,7 +76,7 @@ class Words:
             for match in matches:
                 if match.first <= place <= match.last:
                     best[match.keys] = np.maximum(best[match.keys], match.worths)
-            weight = math.log(1 + size / max(np.count_nonzero(best > 0), 1))
+            weight = math.log(1 + size / max(int(np.count_nonzero(best > 0)), 1))
             total += weight * best
             weights += weight
         return total / np.float32(weights)

@@ -110,6 +110,9 @@ def visible(db: Connection, encoder: str | None, keys: Collection[int]) -> dict[
 
 def awaits_extraction(db: Connection, encoder: str) -> bool:
     """Whether a video that has another encoder's summary is queued for this one."""
+    ends = (db.scalar(select(end(summaries.c.encoder))) for end in (func.min, func.max))
+    if all(end in (encoder, None) for end in ends):  # The usual case, which an index answers at once.
+        return False
     others = exists().where(summaries.c.video == work.c.video, summaries.c.encoder != encoder)
     queued = select(work.c.video).where(work.c.step == encoder, ~work.c.set_aside, others)
     return db.scalar(queued.limit(1)) is not None

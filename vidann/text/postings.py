@@ -11,6 +11,7 @@ from hashlib import blake2b
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidann.core.arrays import Floats, Ints
 from vidann.text.tags import tag_key
@@ -86,10 +87,11 @@ def _word_entries(texts: Sequence[str], places: Hashes, weight: float, *, pairs:
     long = units.sizes >= STEM_LETTERS
     both = units.runs(None if pairs else np.flatnonzero(units.unspaced)).longer()
     terms = [word_terms(units.hashes), stem_terms(units.stems[long]), word_terms(both.hashes)]
-    return np.concatenate(terms) | np.concatenate([marks, marks[long], marks[both.firsts]])
+    entries: Hashes = np.concatenate(terms) | np.concatenate([marks, marks[long], marks[both.firsts]])
+    return entries
 
 
-def _weight_bits(weights: Floats) -> Hashes:
+def _weight_bits(weights: NDArray[np.float64]) -> Hashes:
     return np.round(weights * FULL_WEIGHT).astype(np.uint64) << np.uint64(PLACE_BITS)
 
 
@@ -130,5 +132,5 @@ def holders(blocks: Collection[Terms], terms: Hashes) -> list[tuple[Ints, Floats
         parts = [block.entries[slice(*own[term])] for block, own in zip(blocks, spans, strict=True)]
         entries = (np.concatenate([terms[:0], *parts]) & _BELOW_TERM).view(np.int64)
         keys = np.repeat(first_keys, list(map(len, parts))) + entries % BLOCK_VIDEOS
-        found.append((keys, (entries >> PLACE_BITS).astype(np.float32) / FULL_WEIGHT))
+        found.append((keys, ((entries >> PLACE_BITS) / FULL_WEIGHT).astype(np.float32)))
     return found

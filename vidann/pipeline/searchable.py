@@ -1,16 +1,19 @@
-"""Making the summaries that search scans."""
+"""Making what search scans: a summary of each video's vectors, and the terms of its words."""
 
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
+from sqlalchemy import Connection
 
 from vidann.core.arrays import Floats
 from vidann.features.encoders import ENCODER_NAMES, encoder_identity, starter_vectors_path
 from vidann.features.summaries import Summary, summarise
 from vidann.pipeline.services import Services
-from vidann.storage import packs, searching
+from vidann.storage import decisions, packs, searching
 from vidann.storage.catalog import pages
 from vidann.storage.pieces import rows_from
+from vidann.text.postings import Wording, terms_of
 
 
 def summarise_piece(encoder: str, piece: bytes) -> Summary:
@@ -33,6 +36,18 @@ def fill_summaries(services: Services, encoder: str) -> None:
             unchanged = searching.still_unsummarised(db, encoder, read_from)
             searching.add_summaries(db, {(key, encoder): made[key] for key in unchanged})
         done += len(page)
+
+
+def make_terms(db: Connection, keys: Collection[int]) -> dict[int, tuple[int, bytes]]:
+    """For each of these videos that has words to find, its `revised` and its terms."""
+    if not (videos := searching.wordings(db, keys)):
+        return {}
+    decided = decisions.of_videos(db, keys)
+    wordings = [
+        Wording(title, description, [*tags, *decided[key].accepted], decided[key].rejected)
+        for key, _, title, description, tags in videos
+    ]
+    return {video.key: (video.revised, own) for video, own in zip(videos, terms_of(wordings), strict=True)}
 
 
 @cache
