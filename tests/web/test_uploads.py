@@ -19,7 +19,9 @@ ID = "../a b/é?&#.html"
 
 @pytest.fixture
 def library(either_side, tmp_path):
-    with run_inline(Library(**either_side, allowed_paths=str(tmp_path / "videos"))) as opened:
+    # The sources' keys may not read the library's bucket.
+    keys = {"sources_s3_access_key": "another", "sources_s3_secret_key": "another"}
+    with run_inline(Library(**either_side, **keys, allowed_paths=str(tmp_path / "videos"))) as opened:
         yield opened
 
 
