@@ -22,7 +22,7 @@ from vidann import Library
 from vidann.duplicates import Duplicate
 
 DATA_SETS = ("msrvtt", "kinetics")
-SETS = ("tuning-1", "tuning-2", "held-out")
+SETS = ("tuning-1", "tuning-2", "tuning-3", "held-out")
 EXCERPTS_EACH = 60
 SECONDS = 5
 
@@ -52,7 +52,7 @@ def cut(path: Path, target: Path, random: np.random.Generator) -> dict[str, Any]
 
 
 def make_excerpts(data: Path, work: Path, number: int) -> Path:
-    """Each tuning set draws on half of the groups, and the held-out set on those that neither drew."""
+    """The first two sets each draw on half of the groups, and a later one on those that are left."""
     folder = work / SETS[number]
     manifest = folder / "manifest.jsonl"
     if manifest.exists():
@@ -62,7 +62,7 @@ def make_excerpts(data: Path, work: Path, number: int) -> Path:
     for name in DATA_SETS:
         rows = read(data / name / "manifest.jsonl")
         groups = set(np.random.default_rng(0).permutation(sorted({row["group"] for row in rows}))[number::2])
-        if SETS[number] == "held-out":
+        if number >= 2:
             drawn = {row["of"] for earlier in range(number) for row in read(make_excerpts(data, work, earlier))}
             groups = {row["group"] for row in rows} - {row["group"] for row in rows if row["id"] in drawn}
         enough = len(made) + EXCERPTS_EACH

@@ -1,6 +1,7 @@
 """Which of the stretches that two videos share make one a duplicate of the other."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ from vidann.index.prints.cells import Codes
 _MIN_PART = 8
 _EDGE = 4  # an intro starts, and an outro ends, this near to the ends of both videos
 _LONGER_THAN_INTRO = 240
+_LOOSE_END = 2
 _WHOLE = 0.75
 _WHOLE_IN_PIECES = 0.9
 _MIN_MOVING = 5  # fewer moments agree by chance
@@ -31,8 +33,7 @@ class _Bar(NamedTuple):
 
 # The less that moves, the more another take in the same setting looks like a copy, so the more is asked.
 _SAME = (
-    _Bar(motion=0.09, agreement=0.4, correlation=0.65),
-    _Bar(motion=0.09, agreement=0.6, correlation=0.5),
+    _Bar(motion=0.09, agreement=0.35, correlation=0.5),
     _Bar(agreement=0.85),
     _Bar(agreement=0.68, correlation=0.9),
     _Bar(likeness=0.998, correlation=0.94),
@@ -57,7 +58,8 @@ def copied(
 ) -> list[Stretch]:
     """`looks_same` compares thumbnails. It is asked only where too little moves for fingerprints to be sure."""
     if stretches and is_whole(stretches[:1], codes, other_codes) and _is_same(stretches[0], looks_same):
-        return [stretches[0], *(each for each in stretches[1:] if each.pictured >= _MIN_PART and _moves_alike(each))]
+        more = [each for each in stretches[1:] if each.pictured >= _MIN_PART and _moves_alike(each)]
+        return [stretches[0], *more] if more else [_to_the_ends(stretches[0], codes, other_codes)]
     alike = [each for each in stretches if _moves_alike(each) and each.agreement >= _MIN_PART_AGREEMENT]
     if is_whole(alike, codes, other_codes):
         return alike
@@ -79,6 +81,19 @@ def _moves_alike(stretch: Stretch) -> bool:
     return stretch.pictured >= _MIN_MOVING and any(
         all(getattr(stretch, measure) >= least for measure, least in bar._asdict().items()) for bar in _SAME
     )
+
+
+def _to_the_ends(stretch: Stretch, codes: Codes, other_codes: Codes) -> Stretch:
+    """Take in the blanks at a copy's ends, and the few moments there that fast motion kept from matching."""
+    offset = stretch.other_start - stretch.start
+
+    def are_few(start: int, end: int) -> bool:
+        return bool((codes[start:end] | other_codes[start + offset : end + offset]).any(axis=1).sum() <= _LOOSE_END)
+
+    first, last = max(0, -offset), min(len(codes), len(other_codes) - offset)
+    start, end = stretch.start, min(stretch.start + stretch.length, last)
+    start, end = first if are_few(first, start) else start, last if are_few(end, last) else end
+    return replace(stretch, start=start, other_start=start + offset, length=end - start)
 
 
 def _is_frame(stretch: Stretch, codes: Codes, other_codes: Codes) -> bool:
