@@ -53,6 +53,9 @@ def test_next_and_previous_follow_the_filtered_queue(tab):
         tab.press(key)
         expect(tab.page.locator("main:not([aria-busy]) h1")).to_have_text(title)
     expect(tab.page.locator("h1")).to_be_focused()
+    tab.open("video", id=TEXT_ONLY)  # A detour keeps the place.
+    tab.press("n")
+    expect(tab.page.locator("h1")).to_have_text(second)
     tab.page.locator(".back").click()
     expect(tab.page.get_by_label("Category")).to_have_value("Travel")
 

@@ -57,6 +57,14 @@ def test_an_empty_library_says_what_to_do(open_tab, tmp_path):
         tab.forgive("id=gone")
 
 
+def test_it_works_behind_a_proxys_prefix(tab):
+    prefix = f"{tab.url}/some/prefix/"
+    tab.page.route(f"{prefix}**", lambda route: route.continue_(url=route.request.url.replace("/some/prefix", "", 1)))
+    tab.page.goto(f"{prefix}#/video?id={MONTAGE}")
+    expect(tab.page.locator(".similar img").first).to_be_visible()
+    assert [url for url in tab.requests if not url.startswith((prefix, "data:"))] == []
+
+
 def test_a_long_queue_comes_in_pages(tab, library, tmp_path):
     library.ingest(write_manifest(tmp_path / "more.jsonl", [{"id": f"n{n}", "title": f"Cat {n}"} for n in range(50)]))
     library.annotate()

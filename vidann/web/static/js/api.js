@@ -1,7 +1,7 @@
 import { query } from "./format.js";
 import { logIn } from "./login.js";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** The status is 0 when no answer came. */
   constructor(status, message) {
     super(message);

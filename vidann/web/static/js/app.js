@@ -43,7 +43,9 @@ addEventListener("unhandledrejection", (event) => {
   fail(event.reason);
 });
 
-const links = Object.entries(VIEWS).map(([name, { label }]) => label && h("a", { href: href(name) }, icon(name), label));
+const links = Object.entries(VIEWS).map(
+  ([name, { label }]) => label && h("a", { href: href(name) }, icon(name), label),
+);
 fill(document.getElementById("nav"), links);
 document.getElementById("skip").onclick = () => document.querySelector("h1")?.focus();
 document.getElementById("help").onclick = showHelp;

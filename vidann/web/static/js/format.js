@@ -16,7 +16,11 @@ export const span = (start, end) => `${clock(start)}–${clock(end)}`;
 
 export const nameOf = (video) => video.title || video.id;
 
-export const splitTags = (text) => text.split(",").map((tag) => tag.trim()).filter(Boolean);
+export const splitTags = (text) =>
+  text
+    .split(",")
+    .map((tag) => tag.trim())
+    .filter(Boolean);
 
 /** A query string with its "?", without the empty values. A list repeats its name. */
 export function query(values = {}) {

@@ -59,5 +59,8 @@ function failed(error) {
 
 async function notFound() {
   const back = h("a.button.primary", { href: href("queue") }, "Go to the queue");
-  return { title: "Not found", nodes: [heading("Not found"), empty("search", "No such view", "Check the address.", back)] };
+  return {
+    title: "Not found",
+    nodes: [heading("Not found"), empty("search", "No such view", "Check the address.", back)],
+  };
 }

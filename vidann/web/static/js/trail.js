@@ -13,12 +13,19 @@ export function follow(label, listing) {
 
 export const cameFrom = () => trail;
 
+/** A detour to a video that the list lacks, such as a similar one, keeps the place in it. */
+export function visit(id) {
+  if (trail.listing.items.some((item) => item.id === id)) trail.place = id;
+}
+
 /** Opens the video after (+1) or before (-1) this one. */
 export async function step(id, direction, signal) {
   const { listing } = trail;
   const neighbour = () => {
+    visit(id);
     const ids = [...new Set(listing.items.map((item) => item.id))];
-    return listing.items.find((item) => item.id === ids[ids.indexOf(id) + direction]);
+    const wanted = direction < 0 && trail.place !== id ? trail.place : ids[ids.indexOf(trail.place) + direction];
+    return listing.items.find((item) => item.id === wanted);
   };
   if (direction > 0 && !neighbour() && !listing.finished) await listing.more();
   if (signal.aborted) return;

@@ -28,10 +28,13 @@ export class Verdicts {
     const changing = entries.filter((entry) => entry.verdict !== verdict || entry.refused);
     if (!changing.length) return;
     this.#history.push(changing.map((entry) => [entry, entry.verdict]));
-    this.#apply(changing.map((entry) => [entry, verdict]), DONE[verdict ?? "undo"]);
+    this.#apply(
+      changing.map((entry) => [entry, verdict]),
+      DONE[verdict ?? "undo"],
+    );
   }
 
-  /** Takes back the last step, or with none left the earlier verdict of `otherwise`. Returns the first entry changed. */
+  /** Takes back the last step, or with none left the verdict of `otherwise`. Returns the first entry changed. */
   undo(otherwise) {
     const step = this.#history.pop() ?? (otherwise?.verdict ? [[otherwise, null]] : null);
     if (step) this.#apply(step, DONE.undo);

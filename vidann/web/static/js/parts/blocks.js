@@ -23,7 +23,10 @@ export function prose(message) {
 
 /** `meanings` has a few words for each key. */
 export function hints(meanings) {
-  return h("p.hints", Object.entries(meanings).map(([key, meaning]) => h("span", h("kbd", key), meaning)));
+  return h(
+    "p.hints",
+    Object.entries(meanings).map(([key, meaning]) => h("span", h("kbd", key), meaning)),
+  );
 }
 
 export const note = (...text) => h("p.note", text);
@@ -39,7 +42,9 @@ export function iconButton(name, label, onclick) {
 /** A column is a name, or {name, numeric: true}. Returns the table, and its body to put rows in. */
 export function table(label, columns) {
   const body = h("tbody");
-  const heads = columns.map((column) => h(column.numeric ? "th.numeric" : "th", { scope: "col" }, column.name ?? column));
+  const heads = columns.map((column) =>
+    h(column.numeric ? "th.numeric" : "th", { scope: "col" }, column.name ?? column),
+  );
   // A narrow screen has no row of heads, and names each cell instead.
   const names = Object.fromEntries(heads.map((head, n) => [`--column-${n + 1}`, JSON.stringify(head.textContent)]));
   // The keyboard must be able to scroll it.

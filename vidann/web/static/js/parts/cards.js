@@ -39,4 +39,8 @@ export function momentLink(moment, { tag, signal } = {}) {
 
 export const momentCard = (moment, signal) => h("li.card", momentLink(moment, { signal }));
 
-export const chips = (tags) => h("ul.chips", tags.map((tag) => h("li.chip", words(tag))));
+export const chips = (tags) =>
+  h(
+    "ul.chips",
+    tags.map((tag) => h("li.chip", words(tag))),
+  );

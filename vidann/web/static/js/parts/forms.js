@@ -8,7 +8,11 @@ export function field(label, control, hint) {
 
 /** `options` are pairs of a value and its label. */
 export function choice(name, chosen, options) {
-  return h("select", { name }, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  return h(
+    "select",
+    { name },
+    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 }
 
 export async function categoryField(chosen, signal) {

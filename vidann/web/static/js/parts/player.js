@@ -36,8 +36,22 @@ export class Player {
     this.spans = h("div.spans");
     this.place = h("span.place");
     const oninput = ({ target }) => this.#moveTo(target.valueAsNumber);
-    this.slider = h("input", { type: "range", max: video.duration, step: "any", "aria-label": "Shot timeline", oninput });
-    this.timeline = h("div.timeline", h("div.shots", this.shots.map((shot) => this.#shot(shot))), this.spans, this.slider);
+    this.slider = h("input", {
+      type: "range",
+      max: video.duration,
+      step: "any",
+      "aria-label": "Shot timeline",
+      oninput,
+    });
+    this.timeline = h(
+      "div.timeline",
+      h(
+        "div.shots",
+        this.shots.map((shot) => this.#shot(shot)),
+      ),
+      this.spans,
+      this.slider,
+    );
     const controls = h(
       "div.controls",
       iconButton("previous", "Previous shot", () => this.stepShot(-1)),
@@ -91,7 +105,10 @@ export class Player {
   }
 
   #shotNumber() {
-    return Math.max(0, this.shots.findLastIndex((shot) => shot.start <= this.#time));
+    return Math.max(
+      0,
+      this.shots.findLastIndex((shot) => shot.start <= this.#time),
+    );
   }
 
   #placed(start, end) {
@@ -116,13 +133,14 @@ export class Player {
     set(this.slider, { "aria-valuetext": `${clock(time)}, ${shot}` });
     set(this.timeline, { "--at": time / this.video.duration });
     fill(this.place, h("span", `${clock(time)} / ${clock(this.video.duration)} · `), shot);
-    if (this.#keyframe) set(this.#keyframe, { src: this.#keyframeUrl(this.shots[this.#shotNumber()]), alt: `Keyframe of ${shot}` });
+    if (this.#keyframe)
+      set(this.#keyframe, { src: this.#keyframeUrl(this.shots[this.#shotNumber()]), alt: `Keyframe of ${shot}` });
   }
 
   #useKeyframes() {
     this.#keyframe = h("img");
     this.#unload();
-    fill(this.screen, this.#keyframe, h("p", "This browser cannot play the file, so keyframes stand in."));
+    fill(this.screen, this.#keyframe, h("p", "The file does not play here: keyframes stand in."));
     this.#show(this.#time);
   }
 

@@ -21,7 +21,16 @@ export function reasons({ tag, evidence }, player, signal) {
     ? "No one shot, video or word stands out. The score rests on the library as a whole."
     : "A reviewer decided this tag. Reasons are kept only for open suggestions.";
   return [
-    h("div.spread", h("h2", "Why ", h("mark", words(tag))), h("a", { href: href("tag", { tag }) }, "Review across videos")),
-    parts.length ? h("dl.facts", parts.map(([name, shown]) => [h("dt", name), h("dd", shown)])) : h("p.muted", without),
+    h(
+      "div.spread",
+      h("h2", "Why ", h("mark", words(tag))),
+      h("a", { href: href("tag", { tag }) }, "Review across videos"),
+    ),
+    parts.length
+      ? h(
+          "dl.facts",
+          parts.map(([name, shown]) => [h("dt", name), h("dd", shown)]),
+        )
+      : h("p.muted", without),
   ];
 }

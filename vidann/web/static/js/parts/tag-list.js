@@ -16,7 +16,11 @@ export class TagList {
   constructor(video, unsent, onSelect, signal) {
     this.id = video.id;
     this.onSelect = onSelect;
-    this.verdicts = new Verdicts(() => this.entries, (entry) => this.#draw(entry), signal);
+    this.verdicts = new Verdicts(
+      () => this.entries,
+      (entry) => this.#draw(entry),
+      signal,
+    );
     const onkeydown = (event) => {
       const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
       if (!direction) return;

@@ -22,7 +22,13 @@ function row({ name, query, category, run, videos, shots, problem }) {
   return h(
     "tr",
     h("th", { scope: "row" }, h("a", { href: href("concept", { name }) }, words(name))),
-    h("td.prose", query && code(words(query)), " ", category && badge(words(category)), problem && h("p.problem", prose(problem))),
+    h(
+      "td.prose",
+      query && code(words(query)),
+      " ",
+      category && badge(words(category)),
+      problem && h("p.problem", prose(problem)),
+    ),
     h("td.muted", run),
     [videos, shots].map((value) => h("td.numeric", value == null ? "–" : number(value))),
   );

@@ -23,7 +23,12 @@ function pair({ id, start, end, other, other_start, other_end, score }, signal) 
   return h(
     "li.panel.pair",
     momentLink({ id, start, end }, { signal }),
-    h("p.overlap", icon("duplicates"), h("strong", `${clock(end - start)} shared`), h("span.muted", `${percent(score)} alike`)),
+    h(
+      "p.overlap",
+      icon("duplicates"),
+      h("strong", `${clock(end - start)} shared`),
+      h("span.muted", `${percent(score)} alike`),
+    ),
     momentLink({ id: other, start: other_start, end: other_end }, { signal }),
   );
 }

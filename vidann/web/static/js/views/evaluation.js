@@ -12,12 +12,14 @@ export async function evaluationView(_, signal) {
   const onclick = () => post("/evaluation").then(() => signal.aborted || render());
   const start = !running && h("button.primary", { onclick }, report ? "Evaluate again" : "Start an evaluation");
   const address = url("/evaluation/report");
-  const made = report && ` Made ${new Date(made_at * 1000).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" })}.`;
+  const made =
+    report && ` Made ${new Date(made_at * 1000).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" })}.`;
   const open = h("a.button", { href: address, target: "_blank" }, "Open in a new tab");
   const advice = "An evaluation hides tags that your videos have, and measures how well they are suggested again.";
   const nodes = [
     heading("Evaluation", ["How well tags are suggested on this library's own videos.", made], report && [open, start]),
-    running && note(h("progress", { "aria-label": "Evaluating" }), " An evaluation is running. You can leave and come back."),
+    running &&
+      note(h("progress", { "aria-label": "Evaluating" }), " An evaluation is running. You can leave and come back."),
     problem && h("div.alert", h("p", h("strong", "The last evaluation failed. "), prose(problem))),
     report && h("iframe.report", { sandbox: true, title: "Evaluation report", src: address }),
     !report && !running && empty("evaluation", "No report yet", advice, start),

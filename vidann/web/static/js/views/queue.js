@@ -25,8 +25,20 @@ export async function queueView({ order = "teaching", category, tag, reviewed = 
     filters(
       "queue",
       {},
-      field("Order", choice("order", order, [["teaching", "Teaches most"], ["newest", "Newest"]])),
-      field("Show", choice("reviewed", reviewed, [["false", "To review"], ["true", "Reviewed"]])),
+      field(
+        "Order",
+        choice("order", order, [
+          ["teaching", "Teaches most"],
+          ["newest", "Newest"],
+        ]),
+      ),
+      field(
+        "Show",
+        choice("reviewed", reviewed, [
+          ["false", "To review"],
+          ["true", "Reviewed"],
+        ]),
+      ),
       categories,
       tagField("Suggested tag", { name: "tag", value: tag, placeholder: "Any" }, signal),
       h("button", "Filter"),
@@ -55,9 +67,15 @@ function card(video, tag) {
 
 function nothing(filtered, reviewed) {
   const link = (view, label) => h("a.button.primary", { href: href(view) }, label);
-  if (filtered) return empty("search", "No video matches", "Try another tag or category.", link("queue", "Clear the filters"));
+  if (filtered)
+    return empty("search", "No video matches", "Try another tag or category.", link("queue", "Clear the filters"));
   if (reviewed) {
-    return empty("queue", "Nothing is reviewed yet", "A video moves here once you decide a tag.", link("queue", "Go to the queue"));
+    return empty(
+      "queue",
+      "Nothing is reviewed yet",
+      "A video moves here once you decide a tag.",
+      link("queue", "Go to the queue"),
+    );
   }
   const advice = ["Videos come here once they have suggestions. Upload one, or run ", code("vidann run FOLDER"), "."];
   return empty("queue", "Nothing to review", advice, link("upload", "Upload a video"));

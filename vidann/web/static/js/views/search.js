@@ -30,7 +30,10 @@ export async function searchView({ q, video, start, end, file, tag, category }, 
   }
 
   // A search that fails must leave the form there to correct.
-  const [found, categories] = await Promise.all([search().catch((error) => ({ error })), categoryField(category, signal)]);
+  const [found, categories] = await Promise.all([
+    search().catch((error) => ({ error })),
+    categoryField(category, signal),
+  ]);
   signal.throwIfAborted();
   const box = h("input", { type: "search", name: "q", value: q, dir: "auto", placeholder: "A cat at a window" });
   const nodes = [
@@ -45,14 +48,16 @@ export async function searchView({ q, video, start, end, file, tag, category }, 
     ),
     dropZone([icon("upload"), "Drop or choose an image or a clip"], "image/*,video/*", onFile, signal),
     example.file && h("p.example", "Moments like ", h("strong", words(file))),
-    example.video && h("div.example", "Moments like", momentLink({ id: video, start: +start || 0, end: +end || 0 }, { signal })),
+    example.video &&
+      h("div.example", "Moments like", momentLink({ id: video, start: +start || 0, end: +end || 0 }, { signal })),
     results(found, signal),
   ];
   return { title: q ? `${q} · Search` : "Search", nodes, focus: !found && box, keys: { "/": () => box.select() } };
 }
 
 function results(found, signal) {
-  if (!found) return empty("search", "Search the library", "Describe what should be on screen, or drop an example of it.");
+  if (!found)
+    return empty("search", "Search the library", "Describe what should be on screen, or drop an example of it.");
   if (found.error) return h("div.alert", { role: "alert" }, h("p", prose(found.error.message)));
   follow("Search", { items: found.moments, finished: true });
   announce(`${count(found.moments.length, "moment")} found`);

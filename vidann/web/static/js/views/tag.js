@@ -17,12 +17,18 @@ export async function tagView({ tag, order = "best" }, signal) {
   const decisions = unsent().filter((decision) => decision.tag === tag);
   const listing = await Listing.open("/tag/videos", { tag, order }, signal);
   follow(words(tag), listing);
-  const orders = choice("order", order, [["best", "Surest first"], ["doubtful", "Most doubtful first"]]);
+  const orders = choice("order", order, [
+    ["best", "Surest first"],
+    ["doubtful", "Most doubtful first"],
+  ]);
   const lead = "The videos for which this tag is suggested and not yet decided.";
   const top = heading(words(tag), lead, filters("tag", { tag }, field("Order", orders)));
   if (!listing.items.length) {
     const other = h("a.button.primary", { href: href("vocabulary") }, "Choose another tag");
-    return { title: tag, nodes: [top, empty("accept", "Nothing to decide", "No video has this tag as an open suggestion.", other)] };
+    return {
+      title: tag,
+      nodes: [top, empty("accept", "Nothing to decide", "No video has this tag as an open suggestion.", other)],
+    };
   }
   const sheet = new Sheet(tag, decisions, signal);
   const more = paged(listing, sheet.grid, (video) => sheet.card(video), signal);
@@ -46,7 +52,10 @@ class Sheet {
     this.signal = signal;
     this.verdicts = new Verdicts(() => this.entries, drawVerdict, signal);
     this.grid = h("ul.grid", { onchange: () => this.#drawSelection() });
-    this.all = h("input", { type: "checkbox", onchange: () => this.#select((entry) => this.all.checked && !entry.verdict) });
+    this.all = h("input", {
+      type: "checkbox",
+      onchange: () => this.#select((entry) => this.all.checked && !entry.verdict),
+    });
     this.tally = h("span.muted", { role: "status" });
     this.buttons = Object.entries({ accept: "Accept", reject: "Reject" }).map(([verdict, label]) =>
       h(`button.${verdict}`, { onclick: () => this.decide(verdict) }, icon(verdict), label),

@@ -13,7 +13,9 @@ const INVITATION = "Type a title, and tags that fit it appear here.";
 export async function uploadView(_, signal) {
   const nextSignal = latest(signal);
   const offered = h("div.offered", { role: "status", "aria-label": "Suggested tags" }, h("p.muted", INVITATION));
-  const [title, description, tags] = ["input", "textarea", "input"].map((kind) => h(kind, { dir: "auto", oninput: suggest }));
+  const [title, description, tags] = ["input", "textarea", "input"].map((kind) =>
+    h(kind, { dir: "auto", oninput: suggest }),
+  );
   const chosen = h("span", "Drop a video here, or choose one");
   const progress = h("progress", { "aria-label": "Uploaded so far", hidden: true });
   const button = h("button.primary", "Upload");

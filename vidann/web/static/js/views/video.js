@@ -9,9 +9,11 @@ import { Player } from "../parts/player.js";
 import { reasons, spanButtons } from "../parts/reasons.js";
 import { TagList } from "../parts/tag-list.js";
 import { href, render } from "../router.js";
-import { cameFrom, step } from "../trail.js";
+import { cameFrom, step, visit } from "../trail.js";
 
 const POLL_MS = 2000;
+// The heading may cut a longer one short.
+const LONG_TITLE = 40;
 
 export async function videoView({ id, at, tag = "" }, signal) {
   const decisions = unsent().filter((decision) => decision.id === id);
@@ -30,6 +32,7 @@ export async function videoView({ id, at, tag = "" }, signal) {
   if (at) player?.seek(Number(at) || 0);
   if (video.state === "waiting") awaitSuggestions(video, tags, signal);
 
+  visit(id);
   const [previous, next] = [-1, 1].map((direction) => () => step(id, direction, signal));
   const keys = {
     j: () => tags.move(1),
@@ -46,7 +49,7 @@ export async function videoView({ id, at, tag = "" }, signal) {
     "[": () => player?.stepShot(-1),
     m: () => player?.findSimilar(),
   };
-  const body = h("div.review", player?.node, tags.node, why, details(video, player));
+  const body = h("div.review", player?.node, h("div.side", tags.node, details(video, player)), why);
   return { title: nameOf(video), nodes: [top(video, previous, next), trouble(video), body], keys };
 }
 
@@ -70,7 +73,8 @@ function top(video, previous, next) {
 }
 
 function trouble({ id, state, reason }) {
-  if (state === "waiting") return note("This video is waiting for its suggestions. They will appear here. ", prose(reason));
+  if (state === "waiting")
+    return note("This video is waiting for its suggestions. They will appear here. ", prose(reason));
   if (state !== "failed") return reason && note(prose(reason));
   const onclick = () => post("/retry", { ids: [id] }).then(render);
   return h("div.alert", h("p", h("strong", "Set aside. "), prose(reason)), h("button", { onclick }, "Retry"));
@@ -88,9 +92,17 @@ async function awaitSuggestions({ id, duration }, tags, signal) {
 function details(video, player) {
   const concepts = [...Map.groupBy(player ? video.concepts : [], (hit) => hit.concept)].map(([name, hits]) => {
     const link = h("a", { href: href("concept", { name }) }, words(name));
-    return h("div.sighting", link, spanButtons(hits.map(({ start, end }) => [start, end]), player));
+    return h(
+      "div.sighting",
+      link,
+      spanButtons(
+        hits.map(({ start, end }) => [start, end]),
+        player,
+      ),
+    );
   });
   const facts = [
+    ["Title", video.title.length > LONG_TITLE && words(video.title)],
     ["Description", video.description && h("p.description", { dir: "auto" }, video.description)],
     ["Uploader's tags", video.uploader_tags.length > 0 && chips(video.uploader_tags)],
     ["Concepts", concepts.length > 0 && concepts],
@@ -99,7 +111,14 @@ function details(video, player) {
   return h(
     "section.panel.details",
     { "aria-label": "Details" },
-    h("div.spread", h("h2", "Details"), player && h("a", { href: href("duplicates", { id: video.id }) }, "Its duplicates")),
-    h("dl.facts", facts.map(([name, shown]) => shown && [h("dt", name), h("dd", shown)])),
+    h(
+      "div.spread",
+      h("h2", "Details"),
+      player && h("a", { href: href("duplicates", { id: video.id }) }, "Its duplicates"),
+    ),
+    h(
+      "dl.facts",
+      facts.map(([name, shown]) => shown && [h("dt", name), h("dd", shown)]),
+    ),
   );
 }

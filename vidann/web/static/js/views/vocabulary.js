@@ -36,8 +36,18 @@ export async function vocabularyView({ q }, signal) {
     heading("Vocabulary", "Open a tag to decide it across videos. A rule takes full effect at the next rebuild."),
     h(
       "div.spread.forms",
-      filters("vocabulary", {}, field("Find a tag", h("input", { type: "search", name: "q", value: q, dir: "auto" })), h("button", "Find")),
-      form("form.inline", add, field("New tag", h("input", { name: "tag", required: true, dir: "auto" })), h("button", "Add")),
+      filters(
+        "vocabulary",
+        {},
+        field("Find a tag", h("input", { type: "search", name: "q", value: q, dir: "auto" })),
+        h("button", "Find"),
+      ),
+      form(
+        "form.inline",
+        add,
+        field("New tag", h("input", { name: "tag", required: true, dir: "auto" })),
+        h("button", "Add"),
+      ),
     ),
     listing.items.length ? [frame, more] : nothing,
   ];
