@@ -1,6 +1,7 @@
 """Each view, as it is used."""
 
 import base64
+from importlib.resources import files
 
 import pytest
 from playwright.sync_api import expect
@@ -77,7 +78,7 @@ def test_a_long_queue_comes_in_pages(tab, library, tmp_path):
     expect(tab.button("Show more")).to_be_hidden()
 
 
-def test_search_by_words_a_shot_and_a_dropped_clip(tab, library, clips):
+def test_search_by_words_a_shot_a_dropped_clip_and_an_image(tab, library, clips):
     def shows(found):
         assert found.moments
         expect(tab.page.locator(".card .name")).to_have_text([moment.title or moment.id for moment in found.moments])
@@ -103,6 +104,10 @@ def test_search_by_words_a_shot_and_a_dropped_clip(tab, library, clips):
     )
     tab.page.locator("h1").dispatch_event("drop", {"dataTransfer": transfer})
     shows(library.search(clip=clip, top=48))
+
+    photo = files("vidann.demo") / "photos" / "galaxies.jpg"
+    tab.page.locator(".drop input").set_input_files(photo)
+    shows(library.search(image=photo, top=48))
 
     tab.page.locator(".drop input").set_input_files(clip.with_suffix(".json"))
     expect(tab.page.locator("main .alert")).to_be_visible()

@@ -12,7 +12,7 @@ export function clock(seconds) {
   return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
 }
 
-export const span = (start, end) => `${clock(start)}–${clock(end)}`;
+export const span = (start, end) => (clock(start) === clock(end) ? clock(start) : `${clock(start)}–${clock(end)}`);
 
 export const nameOf = (video) => video.title || video.id;
 

@@ -27,6 +27,7 @@ export function tagField(label, attributes, signal, { submits = true } = {}) {
     });
     fill(list, options).hidden = !options.length;
     set(input, { "aria-expanded": String(options.length > 0), "aria-activedescendant": options[active]?.id });
+    options[active]?.scrollIntoView({ block: "nearest" });
   }
 
   function close() {

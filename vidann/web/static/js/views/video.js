@@ -28,7 +28,7 @@ export async function videoView({ id, at, tag = "" }, signal) {
   }
 
   const tags = new TagList(video, decisions, onSelect, signal);
-  tags.select(tags.find(tag) ?? tags.entries[0], { focus: false });
+  tags.select(tags.find(tag) ?? tags.entries.find((entry) => !entry.verdict) ?? tags.entries[0], { focus: false });
   if (at) player?.seek(Number(at) || 0);
   if (video.state === "waiting") awaitSuggestions(video, tags, signal);
 
