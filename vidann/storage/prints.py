@@ -1,16 +1,11 @@
 """The runs of the fingerprint index. The index is derived, so a run that is lost is made again."""
 
-import mmap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from uuid import uuid4
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from vidann.core.arrays import Arrays
-from vidann.storage import codec
 from vidann.storage.copies import Stage
-from vidann.storage.objects import MissingObject, ObjectStore
 from vidann.storage.schema.copies import print_runs, printed
 
 FORMAT = 1
@@ -26,28 +21,7 @@ class Run:
 
     @property
     def keys(self) -> list[str]:
-        return [_key(self.name, part) for part in range(self.parts)]
-
-
-def write(objects: ObjectStore, parts: Iterable[Arrays], first_serial: int, last_serial: int) -> Run:
-    name, count, size = uuid4().hex, 0, 0
-    for part in parts:
-        objects.put(_key(name, count), codec.encode(part))
-        count, size = count + 1, size + len(part["serials"])
-    return Run(name, count, size, first_serial, last_serial)
-
-
-def read(objects: ObjectStore, run: Run) -> list[Arrays] | None:
-    """Its parts, memory-mapped. None if one is missing or cut short."""
-    parts: list[Arrays] = []
-    try:
-        for key in run.keys:
-            with objects.path(key).open("rb") as file:
-                parts.append(codec.decode(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
-    except (MissingObject, FileNotFoundError, ValueError, OverflowError):
-        return None
-    whole = {sum(len(part[name]) for part in parts) for name in ("signatures", "serials")} == {run.size}
-    return parts if whole else None
+        return [part_key(self.name, part) for part in range(self.parts)]
 
 
 def runs(db: Connection) -> list[Run]:
@@ -71,5 +45,5 @@ def forget(db: Connection, run: Run) -> None:
         db.execute(update(printed).where(held).values(stage=int(Stage.NEW)))
 
 
-def _key(name: str, part: int) -> str:
+def part_key(name: str, part: int) -> str:
     return f"prints/{name}/{part}.v{FORMAT}.safetensors"

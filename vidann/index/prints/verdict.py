@@ -9,13 +9,14 @@ import numpy as np
 
 from vidann.core.arrays import Floats
 from vidann.index.prints.alignment import Stretch
-from vidann.index.prints.cells import Codes
+from vidann.index.prints.cells import Codes, unit
 
 # Lengths are in moments, of which a second has two.
 _MIN_PART = 8
 _EDGE = 4  # an intro starts, and an outro ends, this near to the ends of both videos
 _LONGER_THAN_INTRO = 240
 _LOOSE_END = 2
+_MIN_LOOSE_COSINE = 0.25
 _WHOLE = 0.75
 _WHOLE_IN_PIECES = 0.9
 _MIN_MOVING = 5  # fewer moments agree by chance
@@ -87,12 +88,14 @@ def _to_the_ends(stretch: Stretch, codes: Codes, other_codes: Codes) -> Stretch:
     """Take in the blanks at a copy's ends, and the few moments there that fast motion kept from matching."""
     offset = stretch.other_start - stretch.start
 
-    def are_few(start: int, end: int) -> bool:
-        return bool((codes[start:end] | other_codes[start + offset : end + offset]).any(axis=1).sum() <= _LOOSE_END)
+    def are_loose(start: int, end: int) -> bool:
+        ours, theirs = codes[start:end], other_codes[start + offset : end + offset]
+        pictured = (ours | theirs).any(axis=1).sum()
+        return bool(pictured <= _LOOSE_END and np.vdot(unit(ours), unit(theirs)) >= _MIN_LOOSE_COSINE * pictured)
 
     first, last = max(0, -offset), min(len(codes), len(other_codes) - offset)
     start, end = stretch.start, min(stretch.start + stretch.length, last)
-    start, end = first if are_few(first, start) else start, last if are_few(end, last) else end
+    start, end = first if are_loose(first, start) else start, last if are_loose(end, last) else end
     return replace(stretch, start=start, other_start=start + offset, length=end - start)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from vidann.index.prints.runs import Part, entries, merged, to_merge
 from vidann.pipeline.copies.reading import fingerprints
 from vidann.pipeline.services import Services
-from vidann.storage import copies, prints
+from vidann.storage import copies, print_files, prints
 from vidann.storage.copies import Stage
 from vidann.storage.prints import Run
 
@@ -48,7 +48,7 @@ def open_runs(services: Services, runs: Sequence[Run]) -> list[Part] | None:
     """None if one is no longer there. The catalog then has other runs, or videos to index again."""
     parts = []
     for run in runs:
-        if (stored := prints.read(services.objects, run)) is None:
+        if (stored := print_files.read(services.objects, run)) is None:
             with services.catalog.write() as db:
                 prints.forget(db, run)
             services.objects.delete(run.keys)
@@ -69,4 +69,4 @@ def _rewrite(services: Services, old: Sequence[Run], gone: Sequence[int]) -> boo
 
 
 def _write(services: Services, parts: Sequence[Part], without: Sequence[int], first: int, last: int) -> Run:
-    return prints.write(services.objects, (part._asdict() for part in merged(parts, without)), first, last)
+    return print_files.write(services.objects, (part._asdict() for part in merged(parts, without)), first, last)
