@@ -26,6 +26,12 @@ def random():
     return np.random.default_rng(0)
 
 
+@pytest.fixture(autouse=True)
+def short_shortlists(monkeypatch):
+    """So that a few hundred videos are more than a shortlist holds."""
+    monkeypatch.setattr("vidann.search.finding.SPARE_IN_FOLDER", SPARE)
+
+
 def alike(random, subject, count):
     return {f"v{number}": unit(subject + 0.5 * random_rows(random, 3)) for number in range(count)}
 

@@ -27,7 +27,9 @@ from vidann.text.words import MAX_TEXT_CHARACTERS
 
 MAX_TOP = 500
 SPARE = 60
-"""How many more videos than were asked for are scored exactly. Each costs a request to the object store."""
+"""How many more videos than were asked for are scored exactly. Each costs a request to the bucket."""
+SPARE_IN_FOLDER = 240
+"""A read from a folder costs far less."""
 WORDS_WORTH = 0.1
 """In cosine, for all of a query's words: about what parts the right picture from an average one."""
 NAMING_WORTH = 0.15
@@ -158,7 +160,8 @@ def find(services: Services, encoder: str | None, query: Query, allowed: Ints | 
         ranked = ranked[np.isin(ranked, allowed)]
     if pictures and pictures.source:
         ranked = ranked[ranked != pictures.source]
-    shortlist = _first_visible(services, encoder, ranked[np.argsort(-scores[ranked])], top + SPARE)
+    spare = SPARE_IN_FOLDER if pictures and not services.settings.object_store else SPARE
+    shortlist = _first_visible(services, encoder, ranked[np.argsort(-scores[ranked])], top + spare)
 
     spans = {key: (0.0, video.duration) for key, video in shortlist.items() if video.duration is not None}
     if pictures and seen is not None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, delete, exists, func, insert, select
+from sqlalchemy import Connection, Text, cast, delete, exists, func, insert, select
 
 from vidann.storage.catalog import Record, advance
 from vidann.storage.schema import features, removals, suggestions, videos, work
@@ -87,7 +87,9 @@ def removed_keys(db: Connection) -> Sequence[int]:
 
 
 def in_category(db: Connection, category: str) -> Sequence[int]:
-    return db.scalars(select(videos.c.key).where(videos.c.category == category)).all()
+    # As one value, since making a row of each key would take most of a search's time.
+    keys = select(func.aggregate_strings(cast(videos.c.key, Text), " ")).where(videos.c.category == category)
+    return [int(key) for key in (db.scalar(keys) or "").split()]
 
 
 def suggested(db: Connection, tags: Collection[str]) -> dict[str, tuple[list[int], list[float]]]:
