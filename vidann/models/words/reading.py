@@ -11,6 +11,7 @@ from vidann.core.arrays import Floats, Ints
 from vidann.models.batch import Batch
 from vidann.models.evidence import MAX_WORDS
 from vidann.text.sparse import entry_rows, select, strongest
+from vidann.text.stop_lists import stop_words_among
 from vidann.text.terms import Writing
 
 # The longest list that is ever measured.
@@ -40,7 +41,9 @@ def telling_words(writing: Writing, terms: Ints, support: NDArray[Any]) -> tuple
     """Those of one video's terms that speak most for a tag."""
     order = np.argsort(-support, kind="stable")
     terms = terms[order[support[order] > _MIN_SUPPORT * support.max(initial=0)]]
-    return spelt(writing, writing.terms.firsts[terms], writing.terms.lasts[terms])
+    words = {word.lower(): word for word in spelt(writing, writing.terms.firsts[terms], writing.terms.lasts[terms])}
+    stopped = stop_words_among(words)  # They may sway a score, but are no reason to a reviewer.
+    return tuple(word for key, word in words.items() if key not in stopped)
 
 
 def spelt(writing: Writing, firsts: Ints, lasts: Ints) -> tuple[str, ...]:
