@@ -17,6 +17,7 @@ _RADIUS = 12  # bits; a cosine of about 0.83
 # A moment votes for the videos that are most like it, and for the earliest, which all copies of a video agree on.
 _NEAREST = 8
 _EARLIEST = 2
+_MIN_WEIGHT = 10  # a large index has lone, distant likenesses for any video, and lining them up is the main cost
 
 
 class Part(NamedTuple):
@@ -64,6 +65,7 @@ def candidates(codes: Codes, parts: Sequence[Part], without: Ints, most: int) ->
     videos, owners = np.unique(serials, return_inverse=True)
     weights = np.bincount(owners, (_RADIUS + 1 - distances) ** 2)
     likeliest = np.argsort(-weights, kind="stable")[:most]
+    likeliest = likeliest[weights[likeliest] >= _MIN_WEIGHT]
     return {int(videos[place]): moments[owners == place] for place in np.sort(likeliest)}
 
 
