@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.synthetic import fill
+from benchmarks.synthetic import WIDTHS, Maker, fill
 from tests.libraries import run_inline
 from vidann import Library
 from vidann.index.prints.cells import BITS
@@ -24,7 +24,7 @@ QUERIES = 100
 
 def whole_step(data: Path, videos: int) -> None:
     with TemporaryDirectory() as home, run_inline(Library(home, encoder="jec")) as library:
-        fill(library, data, videos, fingerprints=True)
+        fill(library, Maker(data, WIDTHS["jec"]), videos, fingerprints=True)
         started = time.process_time()
         library.find_copies()
         seconds = time.process_time() - started

@@ -197,6 +197,7 @@ def main() -> None:
     parser.add_argument("--shards", type=int, default=4)
     parser.add_argument("--reduction", choices=["pca", "random"], nargs="+", default=["pca", "random"])
     parser.add_argument("--quick", action="store_true", help="only the peers' likeliest settings")
+    parser.add_argument("--no-hnswlib", action="store_true", help="it is by far the slowest to build")
     parser.add_argument("--accuracy", action="store_true", help="no peers: recall and distances on the real rows")
     options = parser.parse_args()
     threadpool_limits(1)
@@ -211,10 +212,9 @@ def main() -> None:
         print(f"| Index | Setting | Build, s | Recall@{K} | Queries/s |\n|---|---|---|---|---|")
         measure = partial(report, queries=queries, truth=truth, repeats=2 if options.quick else 3)
         ours = measure(vidann_entries(vectors, options.shards))
-        peers = {
-            "FAISS": measure(faiss_entries(vectors, options.quick)),
-            "hnswlib": measure(hnswlib_entries(vectors, options.quick)),
-        }
+        peers = {"FAISS": measure(faiss_entries(vectors, options.quick))}
+        if not options.no_hnswlib:
+            peers["hnswlib"] = measure(hnswlib_entries(vectors, options.quick))
         for name, rate in peers.items():
             print(f"\nvidann: {ours / rate:.1f}x the best of {name}" if rate else f"\n{name} missed the target recall")
 

@@ -10,6 +10,7 @@ import json
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -33,14 +34,14 @@ BATCH = 500
 SHOT_SECONDS = 5.0
 KEPT_WORDS = 0.8
 OFF_TOPIC_SHOTS = 0.2
-CHANNEL_VIDEOS = 5
-"""A channel of the data is parted into several, as the library grows past it, so that groups stay this small."""
+CHANNEL_PARTS = 5
+"""A channel becomes this many groups for each time that the library is as large as the data."""
 THUMBNAIL = cv2.imencode(".jpg", np.zeros((8, 8, 3), np.uint8))[1].tobytes()
 
 
 class Maker:
     def __init__(self, data: Path, width: int, seed: int = 0) -> None:
-        self.random = np.random.default_rng(seed)
+        self.seed, self.random = seed, np.random.default_rng(seed)
         rows = np.load(data / "yt8m" / "features.npz")["visual"].astype(np.float32)
         rows -= rows.mean(axis=0)
         rows = rows @ np.linalg.eigh(rows.T @ rows)[1][:, -width:]
@@ -50,14 +51,16 @@ class Maker:
         self.nearest = np.concatenate([np.argpartition(-block @ coarse.T, 11)[:, :11].copy() for block in blocks])
         with gzip.open(data / "youtube" / "catalogue.jsonl.gz") as lines:
             self.records = [record for record in map(json.loads, lines) if record["tags"]]
-        counts = Counter(tag_key(tag) for record in self.records for tag in record["tags"])
+        key_of = cache(tag_key)
+        counts = Counter(key_of(tag) for record in self.records for tag in record["tags"])
         known = {key for key, _ in counts.most_common(VOCABULARY)}
         for record in self.records:
-            record["tags"] = [tag for tag in record["tags"] if tag_key(tag) in known]
+            record["tags"] = [tag for tag in record["tags"] if key_of(tag) in known]
 
-    def metadata(self, topic: int, groups: int) -> Metadata:
+    def metadata(self, topic: int, videos: int) -> Metadata:
         record = self.records[topic]
         tags, words = (self._most_of(listed) for listed in (record["tags"], record["title"].split()))
+        groups = max(1, videos // len(self.records) * CHANNEL_PARTS)
         group = f"{record['group']}/{self.random.integers(groups)}"
         return Metadata(" ".join(words), "", tuple(tags), str(record.get("category") or ""), group)
 
@@ -84,18 +87,16 @@ class Maker:
         return (word for word, draw in zip(words, self.random.random(len(words)), strict=True) if draw < KEPT_WORDS)
 
 
-def fill(library: Library, data: Path, count: int, *, fingerprints: bool = False, seed: int = 0) -> None:
+def fill(library: Library, maker: Maker, count: int, *, fingerprints: bool = False) -> None:
     """Adds extracted videos whose files do not exist. Without `fingerprints`, none can be a duplicate."""
     services = library.services
     encoder = settle_encoder(services)
-    maker = Maker(data, WIDTHS[encoder.partition("-")[0]], seed)
-    groups = max(1, count // len(maker.records) * CHANNEL_VIDEOS)
     for first in range(0, count, BATCH):
         topics = maker.random.integers(len(maker.records), size=min(BATCH, count - first)).tolist()
-        names = [f"synthetic-{seed}-{number}" for number in range(first, first + len(topics))]
+        names = [f"synthetic-{maker.seed}-{number}" for number in range(first, first + len(topics))]
         uploads = [
             (videos.Identity(name, True, "synthetic", File(f"/synthetic/{name}.mp4", 1, ""), name, name), metadata)
-            for name, metadata in zip(names, (maker.metadata(topic, groups) for topic in topics), strict=True)
+            for name, metadata in zip(names, (maker.metadata(topic, count) for topic in topics), strict=True)
         ]
         with hold_lease(services.catalog, 600) as lease:
             with services.catalog.write() as db:
@@ -103,6 +104,16 @@ def fill(library: Library, data: Path, count: int, *, fingerprints: bool = False
                 claims = work.claim(db, lease, encoder, BATCH, time.time())
             made = {claim: maker.features(topic_of[claim.video], fingerprints) for claim in claims}
             store_extractions(services, {claim: _extraction(features) for claim, features in made.items()})
+
+
+def write_manifest(maker: Maker, path: Path, count: int) -> Path:
+    """The same videos, as text only."""
+    with path.open("w") as file:
+        for number, topic in enumerate(maker.random.integers(len(maker.records), size=count)):
+            video = maker.metadata(topic, count)
+            fields = {name: getattr(video, name) for name in ["title", "tags", "category", "group"]}
+            print(json.dumps({"id": f"synthetic-{maker.seed}-{number}", **fields}), file=file)
+    return path
 
 
 def _extraction(features: VideoFeatures) -> Extraction:
@@ -119,7 +130,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="Another adds other videos to the same library.")
     given = parser.parse_args()
     with Library(given.home, encoder=given.encoder) as library:
-        fill(library, given.data, given.videos, fingerprints=given.fingerprints, seed=given.seed)
+        fill(
+            library, Maker(given.data, WIDTHS[given.encoder], given.seed), given.videos, fingerprints=given.fingerprints
+        )
 
 
 if __name__ == "__main__":
