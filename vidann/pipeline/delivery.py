@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from sqlalchemy import exists, select
 
-from vidann.core.arrays import Floats
 from vidann.features.converted import ModelFile
 from vidann.features.encoders import model_files, tag_vectors
 from vidann.features.weights import sha256
-from vidann.models.priors import TagVectors
 from vidann.pipeline.encoders import encoder_name
 from vidann.pipeline.services import Services
 from vidann.processes.quota import usable_processes
@@ -22,6 +21,10 @@ from vidann.storage.catalog import Now
 from vidann.storage.leases import hold_lease
 from vidann.storage.objects import MissingObject, ObjectStore, StoredObject
 from vidann.storage.schema import leases
+
+if TYPE_CHECKING:
+    from vidann.core.arrays import Floats
+    from vidann.models.priors import TagVectors
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +41,7 @@ def ready_encoder(services: Services, identity: str) -> str:
     return name
 
 
-def shared_tag_vectors(services: Services, identity: str) -> TagVectors | None:
+def shared_tag_vectors(services: Services, identity: str) -> "TagVectors | None":
     """A call embeds only so many tags, so a machine that began with none would never cover a large vocabulary."""
     settings = services.settings
     cache = tag_vectors(ready_encoder(services, identity), settings.model_places(), usable_processes(settings))
@@ -46,7 +49,7 @@ def shared_tag_vectors(services: Services, identity: str) -> TagVectors | None:
         return cache
     exchange = partial(_exchange, services.objects, f"models/{identity}/tags/", cache.folder)
 
-    def vectors(tags: Sequence[str]) -> Floats:
+    def vectors(tags: Sequence[str]) -> "Floats":
         exchange()
         found = cache(tags)
         exchange()
