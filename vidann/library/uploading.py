@@ -7,21 +7,17 @@ from typing import BinaryIO, TypedDict, Unpack
 
 from vidann.core.errors import Conflict, Forbidden, InputError, NotFound, UsageError
 from vidann.core.uploads import METADATA_FIELDS, Metadata
+from vidann.library.base import Base, Source
 from vidann.pipeline import receiving
 from vidann.pipeline.receiving import Received
-from vidann.pipeline.review import Reviewed, review
-from vidann.pipeline.services import Services
 from vidann.pipeline.statements import CALLER
 from vidann.seams import source_buckets
-from vidann.settings import Settings
-from vidann.sources import SourceReport, allowed, locations
+from vidann.sources import allowed, locations
 from vidann.sources.files import unavailable
 from vidann.sources.limits import MAX_DESCRIPTION, MAX_NAME
-from vidann.sources.lists import ListedDecision
 from vidann.sources.tags import read_tags
 from vidann.sources.values import checked_id, clean, limited, quoted
 from vidann.storage import features, originals, videos
-from vidann.storage.decisions import Verdict
 from vidann.storage.suggestions import SuggestedTag
 
 
@@ -36,16 +32,8 @@ class Details(TypedDict, total=False):
     private: bool | None
 
 
-class Uploading:
-    """A base of `Library`."""
-
-    settings: Settings
-
-    @property
-    def services(self) -> Services:
-        raise NotImplementedError
-
-    def upload(self, video_id: str, file: str | os.PathLike[str] | BinaryIO, **details: Unpack[Details]) -> Received:
+class Uploading(Base):
+    def upload(self, video_id: str, file: Source | BinaryIO, **details: Unpack[Details]) -> Received:
         """Keep a copy of a file, or of a seekable stream, and queue it for extraction."""
         if not isinstance(file, str | os.PathLike):
             return receiving.upload(self.services, _new_id(video_id), file, _metadata(details))
@@ -55,9 +43,7 @@ class Uploading:
         except OSError as error:
             raise unavailable(os.fspath(file), error) from error
 
-    def register(
-        self, video_id: str, path: str | os.PathLike[str] | None = None, **details: Unpack[Details]
-    ) -> Received:
+    def register(self, video_id: str, path: Source | None = None, **details: Unpack[Details]) -> Received:
         """Take a file where it lies, which must be in `allowed_paths`. Without one, a new video is text only."""
         location = None if path is None else self._allowed(os.fspath(path))
         return receiving.register(self.services, _new_id(video_id), location, _metadata(details))
@@ -69,7 +55,7 @@ class Uploading:
 
     def suggest_now(
         self,
-        file: str | os.PathLike[str] | None = None,
+        file: Source | None = None,
         *,
         top: int | None = None,
         threshold: float | None = None,
@@ -83,14 +69,6 @@ class Uploading:
         asked = self.settings if set(chosen.values()) == {None} else self.settings.changed(**chosen)
         location = None if file is None else locations.source_address(os.fspath(file))
         return suggest_one(self._existing(), location, _metadata(details), asked)
-
-    def decide(self, decisions: Iterable[tuple[str, str, Verdict]]) -> Reviewed:
-        """Each is a video's id, a tag and a verdict. Those that cannot be stored raise, once the rest have been."""
-        listed = [ListedDecision(quoted(tag), video_id, clean(tag), verdict) for video_id, tag, verdict in decisions]
-        reviewed = review(self._existing(), listed, SourceReport())
-        if problems := reviewed.reading.problems:
-            raise InputError("\n".join(problems + ["The other decisions were stored."] * (len(problems) < len(listed))))
-        return reviewed
 
     def open_file(self, video_id: str) -> BinaryIO:
         """A video's own bytes. A path can name any file, so one that was not uploaded must have been decoded."""
@@ -129,9 +107,6 @@ class Uploading:
                 "VIDANN_ALLOWED_PATHS and is not the library's own, or upload the file."
             )
         return location
-
-    def _existing(self) -> Services:
-        raise NotImplementedError
 
 
 def _new_id(video_id: str) -> str:

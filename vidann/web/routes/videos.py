@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from vidann.core.errors import Removed
-from vidann.library import Retried
+from vidann.library.care import Retried
 from vidann.pipeline.receiving import Received
 from vidann.sources.limits import MAX_DESCRIPTION, MAX_ID_BYTES, MAX_NAME, MAX_TAG, MAX_TAGS
 from vidann.storage.status import VideoState

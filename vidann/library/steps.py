@@ -1,0 +1,142 @@
+"""The part of the Python API that takes sources through the steps, and tells what came of them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from vidann.core.errors import InputError, UsageError
+from vidann.library.base import Base, Source
+from vidann.pipeline.annotate import annotate
+from vidann.pipeline.copies import find_copies
+from vidann.pipeline.extract import Extracted, extract
+from vidann.pipeline.ingest import Ingested, ingest
+from vidann.pipeline.pending import Pending, pending
+from vidann.pipeline.rebuild import Rebuilt, rebuild
+from vidann.pipeline.scheduled import ingest_scheduled
+from vidann.seams import library_exists
+from vidann.settings import EMBEDDED
+from vidann.sources import SourceOptions, SourceReport
+from vidann.storage import reports, work
+from vidann.storage.catalog import pages
+from vidann.storage.status import VideoState, read_videos
+from vidann.storage.suggestions import Suggestions
+
+if TYPE_CHECKING:
+    from vidann.evaluation.results import Evaluation
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    ingested: Ingested
+    extracted: Extracted
+    rebuilt: Rebuilt
+    annotated: int | None
+
+
+class Steps(Base):
+    def run(self, *sources: Source, options: SourceOptions | None = None, limit: int | None = None) -> Run:
+        """Ingest, extract, rebuild when due, annotate, and find copies."""
+        ingested = self.ingest(*sources, options=options, limit=limit)
+        run = Run(ingested, self.extract(keyframes=False), self.rebuild(only_if_due=True), self.annotate())
+        run.extracted.add(self.finish_keyframes())
+        self.find_copies()
+        return run
+
+    def ingest(
+        self,
+        *sources: Source,
+        options: SourceOptions | None = None,
+        limit: int | None = None,
+        dry_run: bool = False,
+        backfill: bool = False,
+    ) -> Ingested:
+        """Catalog the new and changed videos among the first `limit` of the sources."""
+        if dry_run and not library_exists(self.settings):
+            return self._rehearse(sources, options, limit)
+        names = [os.fspath(source) for source in sources]
+        return ingest(self.services, names, options or SourceOptions(), limit=limit, dry_run=dry_run, backfill=backfill)
+
+    def ingest_scheduled(self) -> Ingested:
+        """Catalog the changed rows of the `uploads` table, and those of the `sources` setting that are due."""
+        return ingest_scheduled(self.services)
+
+    def pending(self) -> Pending:
+        """Which steps have work, cheaply enough for a scheduler to ask every few seconds."""
+        return pending(self.services)
+
+    def pause_backfill(self, paused: bool = True) -> None:
+        with self._existing().catalog.write() as db:
+            work.pause_backfill(db, paused)
+
+    def extract(self, *, keyframes: bool = True) -> Extracted:
+        """Vectors, and then the keyframes that concept detectors need, if any."""
+        return extract(self.services, keyframes=keyframes)
+
+    def finish_keyframes(self) -> Extracted:
+        """Extract the keyframes that were left out so that no tag waited for them, and store their concept hits."""
+        extracted = extract(self.services, vectors=False)
+        if extracted.keyframes:
+            self.annotate(refresh=0)
+        return extracted
+
+    def rebuild(self, *, only_if_due: bool = False) -> Rebuilt:
+        return rebuild(self.services, only_if_due=only_if_due)
+
+    def annotate(self, *, refresh: int | None = None) -> int | None:
+        """The number of videos annotated, or None without a snapshot. At most `refresh` stale ones are redone."""
+        return annotate(self.services, refresh=refresh)
+
+    def find_copies(self) -> int:
+        """Compare the videos that have not been compared, and return how many."""
+        return find_copies(self.services)
+
+    def suggest(
+        self,
+        *sources: Source,
+        top: int | None = None,
+        threshold: float | None = None,
+        model: str | None = None,
+        options: SourceOptions | None = None,
+        limit: int | None = None,
+        report: SourceReport | None = None,
+    ) -> Iterator[Suggestions]:
+        """Suggest now, and store nothing. Inputs that fail go to `report`, or else raise once the rest are done."""
+        from vidann.pipeline.suggest import suggest
+
+        asked = self.settings.changed(top=top, threshold=threshold, model=model)
+        reading = report or SourceReport()
+        names = [os.fspath(source) for source in sources]
+        yield from suggest(self._existing(), names, options or SourceOptions(), reading, limit, asked)
+        if reading.problems and not report:
+            raise InputError("\n".join(reading.problems))
+
+    def results(self, ingested: Ingested) -> Iterator[VideoState]:
+        """The videos that an ingest met, with their stored suggestions."""
+        for page in pages(ingested.keys):
+            with self.services.catalog.read() as db:
+                states = read_videos(db, page)
+            yield from states
+
+    def evaluate(self, *, folds: int = 5, max_videos: int = 2000) -> "Evaluation":
+        """Its report is kept for the review page."""
+        from vidann.evaluation.report import render_report
+        from vidann.pipeline.evaluate import evaluate
+
+        if folds < 2:
+            raise UsageError("An evaluation needs at least 2 folds.")
+        evaluation = evaluate(self._existing(), folds, max_videos)
+        page = render_report(evaluation)
+        with self.services.catalog.write() as db:
+            reports.save(db, page)
+        return evaluation
+
+    def _rehearse(self, sources: Iterable[Source], options: SourceOptions | None, limit: int | None) -> Ingested:
+        """A dry run against an empty library that is thrown away, so that even the folder is not made."""
+        from tempfile import TemporaryDirectory
+
+        with (
+            TemporaryDirectory() as home,
+            Steps(progress=self._progress, **self.settings.export() | EMBEDDED | {"home": home}) as empty,
+        ):
+            return empty.ingest(*sources, options=options, limit=limit)
