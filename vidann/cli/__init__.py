@@ -21,6 +21,7 @@ from vidann.cli import (
 )
 from vidann.cli.options import Global
 from vidann.core.errors import UsageError, VidannError
+from vidann.processes.garbage import collect_seldom
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for commands in (trying, steps, looking, searching, duplicating, exporting, serving, care, backing_up):
@@ -46,6 +47,7 @@ def _start(
 
 
 def main() -> None:
+    collect_seldom()
     try:
         app(prog_name="vidann")
     except VidannError as error:

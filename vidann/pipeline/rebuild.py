@@ -11,7 +11,6 @@ from sqlalchemy import Connection
 
 from vidann.core.errors import VidannError
 from vidann.pipeline.collect import discard_scratch, discard_snapshot
-from vidann.pipeline.concepts.building import build_detectors, retrained_since
 from vidann.pipeline.copies import catch_up
 from vidann.pipeline.copies.grouping import record_groups
 from vidann.pipeline.dispatch import run_all, run_one
@@ -55,6 +54,8 @@ def _rebuild(services: Services, only_if_due: bool) -> Rebuilt:
             return Rebuilt(
                 f"No rebuild is due, and snapshot {live.id} serves on." if live else _nothing_to_learn(services)
             )
+    from vidann.pipeline.concepts.building import build_detectors, retrained_since  # It brings in NumPy.
+
     with indexed_snapshot(services, encoder) as (snapshot, chunks):
         fitted = snapshot.shards and run_one(services, "Fitting the models", "fit", snapshot=snapshot.id, chunks=chunks)
         with services.catalog.read() as db:

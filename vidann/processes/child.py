@@ -19,7 +19,10 @@ from vidann.processes.channel import Message, receive, send
 TICK_SECONDS = 0.25
 
 # The parent decides what Ctrl-C stops. Work is spread over processes, so each keeps to one thread.
-_START = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); from {} import main; main()"
+_START = (
+    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "from vidann.processes.garbage import collect_seldom; collect_seldom(); from {} import main; main()"
+)
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 

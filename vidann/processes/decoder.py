@@ -14,7 +14,6 @@ from vidann.processes.channel import Message
 from vidann.processes.child import TICK_SECONDS, Child, ChildDied
 from vidann.settings import Settings
 from vidann.sources import locations
-from vidann.storage import originals
 
 if TYPE_CHECKING:
     from vidann.storage.packs import Pieces
@@ -43,6 +42,14 @@ def about(location: str, cause: object) -> str:
     """A message that names the file once."""
     name = locations.shown(location)
     return str(cause) if str(cause).startswith(name) else f"{name}: {cause}"
+
+
+def _uploaded_key(location: str) -> str | None:
+    if not locations.scheme(location):
+        return None
+    from vidann.storage import originals  # It brings in the catalog, which finding a file's shots does not need.
+
+    return originals.key_at(location)
 
 
 def _extraction(answer: Message) -> Extraction:
@@ -110,7 +117,7 @@ class Decoder:
 
     def _read(self, name: str, arguments: dict[str, Any], while_waiting: Callable[[], None] = lambda: None) -> Message:
         settings = self._settings
-        if uploaded := originals.key_at(arguments["location"]):
+        if uploaded := _uploaded_key(arguments["location"]):
             arguments["location"] = locations.join(settings.store_address(), uploaded)
         remote = locations.scheme(arguments["location"]) == "s3"
         if remote:
