@@ -21,6 +21,7 @@ from vidann.settings import Settings
 from vidann.sources import SourceOptions, SourceReport, container_metadata
 from vidann.storage import decisions, snapshots, suggestions
 from vidann.storage.decisions import Decided
+from vidann.storage.indexes import open_root, open_tagger
 from vidann.storage.pieces import rows_from
 from vidann.storage.snapshots import Snapshot
 from vidann.storage.suggestions import SuggestedTag, Suggestions
@@ -42,7 +43,7 @@ def suggest(
     done = 0
     for page in pages_of(islice(uploads, limit), PAGE):
         services.progress("Suggesting", done, None)
-        read = _read(services, live.encoder, page, report)
+        read = _read(services, live, page, report)
         yield from _answer(services, live, read, asked)
         done += len(page)
 
@@ -54,7 +55,7 @@ def suggest_one(services: Services, location: str | None, said: Metadata, asked:
         raise InputError(about(location, "it is not there. Check its path."))
     # No video has an empty id.
     upload = Upload("", True, "", "", file, said if said.stated else None)
-    read = _read(services, live.encoder, [upload], report)
+    read = _read(services, live, [upload], report)
     if report.problems:
         raise InputError(report.problems[0])
     return _answer(services, live, read, asked)[0].tags
@@ -74,7 +75,14 @@ def _answer(services: Services, live: Snapshot, read: dict[str, Video], asked: S
         return list(map(Suggestions, read, suggestions.present(db, found)))
 
 
-def _read(services: Services, encoder: str, page: list[Upload], report: SourceReport) -> dict[str, Video]:
+def _load_models(services: Services, live: Snapshot) -> None:
+    """The first time, this takes about as long as decoding a clip, so the two are done at once."""
+    open_tagger(services.objects, live)
+    projection = open_root(services.objects, live).projection
+    projection.code(projection.centre[None])  # Numba loads most of itself at its first call.
+
+
+def _read(services: Services, live: Snapshot, page: list[Upload], report: SourceReport) -> dict[str, Video]:
     """Each upload as a video, by id. One that the library has is not decoded again, and does not vote for itself."""
     contents = hash_files(services, [upload.file for upload in page if upload.file], report)
     page = [upload for upload in page if not upload.file or upload.file in contents]
@@ -83,7 +91,7 @@ def _read(services: Services, encoder: str, page: list[Upload], report: SourceRe
         keys = {upload.id: known.same(upload, contents[upload.file] if upload.file else None) for upload in page}
         decided = decisions.of_videos(db, [key for key in keys.values() if key is not None])
     rules = current_rules(services.catalog)
-    stored = stored_videos(services, encoder, [key for key in keys.values() if key is not None])
+    stored = stored_videos(services, live.encoder, [key for key in keys.values() if key is not None])
     processes = usable_processes(services.settings)
 
     def read(upload: Upload) -> Video | None:
@@ -95,7 +103,7 @@ def _read(services: Services, encoder: str, page: list[Upload], report: SourceRe
             metadata, rows = stored[key].metadata if itself else metadata, stored[key].rows
         elif upload.file:
             with services.decoders.borrow() as decoder:
-                name, threads = encoder_name(encoder), max(1, processes // len(page))
+                name, threads = encoder_name(live.encoder), max(1, processes // len(page))
                 decoder.prepare(name, threads)
                 try:
                     found = decoder.extract(upload.file.location, name, threads)
@@ -113,6 +121,9 @@ def _read(services: Services, encoder: str, page: list[Upload], report: SourceRe
 
     threads = ThreadPoolExecutor(processes)
     try:
-        return {upload.id: video for upload, video in zip(page, threads.map(read, page), strict=True) if video}
+        videos = threads.map(read, page)
+        if contents:
+            _load_models(services, live)
+        return {upload.id: video for upload, video in zip(page, videos, strict=True) if video}
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
