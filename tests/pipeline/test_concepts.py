@@ -1,6 +1,7 @@
 import re
 import shutil
 
+import numpy as np
 import pytest
 from sqlalchemy import select, text
 
@@ -94,7 +95,7 @@ def test_private_and_removed_videos_are_not_previewed_ranked_or_learnt_from(lear
     with learnt.services.catalog.read() as db:
         cites = db.scalars(select(annotations.c.cites)).all()
         seen = set(db.scalars(select(videos.c.key).where(~videos.c.private)))
-    assert set() < set().union(*cites) <= seen
+    assert set() < set(np.frombuffer(b"".join(cites), "<i4").tolist()) <= seen
 
 
 @embedded

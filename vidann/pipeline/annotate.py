@@ -10,11 +10,11 @@ BATCH_VIDEOS = 256
 
 def annotate(services: Services, *, refresh: int | None = None) -> int | None:
     """How many videos were annotated, or None if there is no snapshot. At most `refresh` stale ones are redone."""
-    with services.catalog.write() as db:
+    with services.catalog.read() as db:
         live = snapshots.live(db)
-        if not live:
-            return None
-        suggestions.queue_stale(db, live, refresh)
+    if not live:
+        return None
+    suggestions.queue_stale(services.catalog, live, refresh)
     _queue_citing_hidden(services)
     return sum(result["videos"] for result in drain(services, "Annotating", "annotate", [work.ANNOTATE], BATCH_VIDEOS))
 

@@ -68,7 +68,9 @@ def _compact(services: Services) -> int:
         in_use = [pack for pack in features.pack_use(db) if pack.used]
     small = {pack.key for pack in in_use if pack.size < PACK_BYTES // 4}
     merge = len(small) >= MIN_SMALL_PACKS
-    chosen = [pack for pack in in_use if pack.used < pack.size or (merge and pack.key in small)]
+    due = {pack.key: pack for pack in in_use if pack.used < pack.size or (merge and pack.key in small)}
+    with services.catalog.read() as db:
+        chosen = [due[key] for key in features.in_order(db, due)]
     done = 0
     for keys in _fill(chosen):
         services.progress("Compacting", done, len(chosen))

@@ -63,7 +63,7 @@ def drain(
             with catalog.read() as db:
                 waiting, holders = work.waiting(db, steps, since, slots * per_task), work.holders(db, steps)
                 if waiting and handled >= total:
-                    total = handled + work.waiting(db, steps, since)
+                    total = handled + work.remaining(db, steps)
                 live = work.waiting(db, live_steps, since, 1, live_only=True) if live_task else 0
             if not (waiting or holders or running):
                 break

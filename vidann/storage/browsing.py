@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, select, tuple_
 
+from vidann.storage import tallies
 from vidann.storage.catalog import Record
 from vidann.storage.schema import annotations, changes, decisions, hits, suggestions, videos
 
@@ -70,8 +71,7 @@ def chosen(db: Connection, wanted: Wanted, after: int, limit: int) -> Sequence[i
 
 
 def categories(db: Connection, limit: int) -> Sequence[str]:
-    named = select(videos.c.category).distinct().where(videos.c.category != "")
-    return db.scalars(named.order_by(videos.c.category).limit(limit)).all()
+    return list(tallies.by_name(db, "category", limit))
 
 
 def _page(

@@ -4,13 +4,16 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
-from vidann.storage import backups
-from vidann.storage.catalog import Record
-from vidann.storage.packs import SECTIONS, Pack
+from vidann.storage import backups, tallies
+from vidann.storage.catalog import Record, pages
+from vidann.storage.packs import Pack
 from vidann.storage.schema import features, packs, videos
+from vidann.storage.schema import tallies as tallies_table
 from vidann.storage.work import KEYFRAMES
 
 BACKGROUND_VIDEOS = 2000
+FEW_EXTRACTED = 10 * BACKGROUND_VIDEOS
+"""Up to this many are sorted sooner than they are found among a backfill's videos."""
 HAS_FEATURES = exists().where(features.c.video == videos.c.key, ~features.c.encoder.startswith(KEYFRAMES))
 """Of an encoder. Keyframes are no ground for tags."""
 
@@ -37,6 +40,8 @@ def background(db: Connection, encoder: str) -> Sequence[int]:
     """A sample of the videos with pictures that are not private. Their hashes choose it, not the order they came in."""
     pictured = HAS_FEATURES.where(features.c.encoder == encoder, features.c.row_count > 0)
     rows = select(videos.c.key).where(videos.c.content.is_not(None), pictured, ~videos.c.private)
+    if tallies.count(db, "extracted", encoder) <= FEW_EXTRACTED:
+        rows = rows.where(videos.c.key.in_(select(features.c.video).where(features.c.encoder == encoder)))
     return db.scalars(rows.order_by(videos.c.content).limit(BACKGROUND_VIDEOS)).all()
 
 
@@ -47,14 +52,17 @@ def in_packs(db: Connection, keys: Collection[str]) -> Sequence[Record]:
 
 
 def pack_use(db: Connection) -> Sequence[Record]:
-    """Each pack's `key`, `size` and the bytes that are `used`, in the order of their encoders and videos."""
-    used = sum(features.c[f"{section}_end"] - features.c[f"{section}_start"] for section in SECTIONS)
-    return db.execute(
-        select(packs.c.key, packs.c.size, func.coalesce(func.sum(used), 0).label("used"))
-        .select_from(packs.outerjoin(features))
-        .group_by(packs.c.key, packs.c.size)
-        .order_by(func.min(features.c.encoder), func.min(features.c.video))
-    ).all()
+    """Each pack's `key`, `size` and the bytes that are `used`."""
+    packed = (tallies_table.c.kind == "packed") & (tallies_table.c.name == packs.c.key)
+    rows = select(packs.c.key, packs.c.size, func.coalesce(tallies_table.c.value, 0).label("used"))
+    return db.execute(rows.outerjoin(tallies_table, packed).order_by(packs.c.key)).all()
+
+
+def in_order(db: Connection, keys: Collection[str]) -> list[str]:
+    """Those of the packs that are in use, in the order of their encoders and videos."""
+    firsts = select(func.min(features.c.encoder), func.min(features.c.video), features.c.pack).group_by(features.c.pack)
+    found = [tuple(row) for page in pages(keys) for row in db.execute(firsts.where(features.c.pack.in_(page)))]
+    return [key for _, _, key in sorted(found)]
 
 
 def known_packs(db: Connection, keys: Collection[str]) -> set[str]:
@@ -75,12 +83,13 @@ def forget_empty_packs(db: Connection) -> list[str]:
     """None during a backup, whose dump may name them."""
     if backups.any_open(db):
         return []
+    tallies.forget_zeros(db)
     empty = ~exists().where(features.c.pack == packs.c.key)
     return list(db.scalars(delete(packs).where(empty).returning(packs.c.key)))
 
 
 def forget_other_encoders(db: Connection, kept: Collection[str]) -> None:
-    db.execute(delete(features).where(features.c.encoder.not_in(kept)))
+    db.execute(delete(features).where(features.c.encoder.in_(tallies.by_name(db, "extracted").keys() - kept)))
 
 
 def forget_packs(db: Connection, keys: Collection[str]) -> None:

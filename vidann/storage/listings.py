@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
+from uuid import uuid4
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from vidann.storage.catalog import Record
-from vidann.storage.schema import leases, listings, readings
+from vidann.storage.schema import leases, listings, manifests, readings
 
 
 def by_source(db: Connection) -> dict[str, Record]:
@@ -36,6 +37,26 @@ def readings_after(db: Connection, source: str, mark: str, limit: int) -> Sequen
 def keep_readings(db: Connection, source: str, found: Mapping[str, Any]) -> None:
     forget_readings(db, source, list(found))
     db.execute(insert(readings), [{"source": source, "mark": mark, "found": what} for mark, what in found.items()])
+
+
+def manifest_found(db: Connection, source: str) -> Any | None:
+    return db.scalar(select(manifests.c.found).where(manifests.c.source == source))
+
+
+def begin_manifest(db: Connection, source: str) -> str:
+    """Returns the token for `keep_manifest`, which lapses if the manifests are forgotten meanwhile."""
+    token = uuid4().hex
+    db.execute(delete(manifests).where(manifests.c.source == source))
+    db.execute(insert(manifests).values(source=source, token=token))
+    return token
+
+
+def keep_manifest(db: Connection, token: str, found: Any) -> None:
+    db.execute(update(manifests).where(manifests.c.token == token).values(found=found))
+
+
+def forget_manifests(db: Connection) -> None:
+    db.execute(delete(manifests))
 
 
 def forget_readings(db: Connection, source: str, marks: Collection[str]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from vidann.storage import changes, journal, videos
-from vidann.storage.catalog import Record
+from vidann.storage.catalog import Record, advance
 from vidann.storage.journal import Entry
 from vidann.storage.schema import owed_privacy, removals, uploads
 from vidann.storage.schema import videos as table
@@ -53,7 +53,7 @@ def _hide(db: Connection, entry: Entry) -> None:
     for video in found:
         # Otherwise another manifest's silence could make it public.
         stated_by = videos.with_privacy_by(video.stated_by, entry.speaker)
-        db.execute(update(table).where(table.c.key == video.key).values(stated_by=stated_by))
+        db.execute(update(table).where(table.c.key == video.key).values(stated_by=stated_by, relocated=advance(db)))
         videos.edit(db, video.key, replace(videos.metadata_of(video), private=True), Priority.LIVE)
     if not found:
         db.execute(delete(owed_privacy).where(owed_privacy.c.id == entry.id))

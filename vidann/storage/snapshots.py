@@ -40,6 +40,7 @@ class Snapshot:
     shards: int
     checksums: dict[str, str]
     summary: dict[str, Any]
+    revisions: int = field(default=0, repr=False)
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -48,9 +49,9 @@ class Snapshot:
 def begin(db: Connection, lease: str, encoder: str) -> Snapshot:
     now = db.execute(select(Now())).scalar_one()
     name = f"{datetime.fromtimestamp(now, UTC):%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
-    counter = library_state(db).counter
-    values = {"format": FORMAT, "state": "building", "encoder": encoder, "counter": counter, "lease": lease}
-    values |= {"checksums": {}, "summary": {}}
+    state = library_state(db)
+    values = {"format": FORMAT, "state": "building", "encoder": encoder, "counter": state.counter, "lease": lease}
+    values |= {"checksums": {}, "summary": {}, "revisions": state.revisions}
     db.execute(insert(snapshots).values(id=name, started_at=now, videos=0, shards=0, **values))
     return get(db, name)
 

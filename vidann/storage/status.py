@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, select
 
-from vidann.storage import backups, decisions, features, hits, snapshots, suggestions, videos
+from vidann.storage import backups, decisions, features, hits, snapshots, suggestions, tallies, videos
 from vidann.storage.catalog import library_state
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.hits import Hit
 from vidann.storage.schema import annotations, work
-from vidann.storage.schema import features as features_table
 from vidann.storage.schema import videos as videos_table
 from vidann.storage.suggestions import Suggestions
 from vidann.storage.work import FOR_KEYFRAMES
@@ -71,22 +69,19 @@ class VideoState(Suggestions):
 
 
 def read_status(db: Connection) -> Status:
-    def count(rows: Select[*tuple[Any, ...]]) -> int:
-        return db.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
-
     state = library_state(db)
     troubled = select(videos_table.c.id, videos_table.c.location, work.c.set_aside, work.c.reason).join_from(
         work, videos_table
     )
     problems = db.execute(troubled.where(work.c.reason.is_not(None)).order_by(work.c.video).limit(MAX_PROBLEMS))
     return Status(
-        videos=count(select(videos_table.c.key)),
-        extracted=count(select(features_table.c.encoder).where(features_table.c.encoder == state.encoder)),
-        annotated=count(select(annotations.c.video)),
-        failed=count(select(work.c.video).distinct().where(work.c.set_aside, ~FOR_KEYFRAMES)),
+        videos=tallies.count(db, "videos"),
+        extracted=tallies.count(db, "extracted", state.encoder or ""),
+        annotated=tallies.count(db, "annotated"),
+        failed=tallies.count(db, "failed"),
         snapshot=state.snapshot,
-        text_only=count(select(videos_table.c.key).where(videos_table.c.location.is_(None))),
-        waiting=count(select(work.c.video).distinct().where(~work.c.set_aside)),
+        text_only=tallies.count(db, "text_only"),
+        waiting=tallies.count(db, "waiting"),
         encoder=state.encoder,
         held=state.held,
         refusal=next((newest.refusal for newest in snapshots.kept(db)), None),

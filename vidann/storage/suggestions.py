@@ -1,15 +1,17 @@
 """Stored suggestions. Evidence names other videos by key, and is checked against the catalog whenever it is read."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, delete, insert, select, tuple_, update
 
 from vidann.core.suggestions import Evidence, Match, Suggestion
 from vidann.storage import changes, work
-from vidann.storage.catalog import PAGE, Now, Record, pages
+from vidann.storage.catalog import PAGE, Catalog, Now, Record, pages
 from vidann.storage.features import is_ready
 from vidann.storage.schema import annotations, hits, library, snapshots, suggestions, tag_rules, videos
 from vidann.storage.snapshots import Snapshot
@@ -59,7 +61,7 @@ def store(
     made = {"snapshot": snapshot, "annotated_at": now}
     db.execute(
         insert(annotations),
-        [made | {"video": key, "cites": sorted(_cited([results[key]])), "worth": worth[key]} for key in results],
+        [made | {"video": key, "cites": _packed(_cited([results[key]])), "worth": worth[key]} for key in results],
     )
     rounded = {key: list(map(_rounded, found)) for key, found in results.items()}
     changed = [key for key in results if key not in annotated or rounded[key] != before[key]]
@@ -115,9 +117,16 @@ def cite(lists: Sequence[Sequence[Suggestion]], keys: Collection[int]) -> bool:
 
 def citing(db: Connection, hidden: Set[int], after: int, limit: int) -> tuple[list[int], int | None]:
     """Of a page of videos, those whose evidence names a hidden one; and where the next page starts."""
+    import numpy as np
+
     rows = select(annotations.c.video, annotations.c.cites).where(annotations.c.video > after)
     page = db.execute(rows.order_by(annotations.c.video).limit(limit)).all()
-    return [key for key, cites in page if not hidden.isdisjoint(cites)], page[-1].video if page else None
+    if not page:
+        return [], None
+    keys, cites = zip(*page, strict=True)
+    places = np.flatnonzero(np.isin(np.frombuffer(b"".join(cites), "<i4"), list(hidden)))
+    owners = np.searchsorted(np.cumsum([*map(len, cites)]), 4 * places, side="right")
+    return [keys[owner] for owner in np.unique(owners)], keys[-1]
 
 
 def drop_tags(db: Connection, key: int, video_id: str, tags: Collection[str]) -> None:
@@ -161,13 +170,43 @@ def note_cleansed(db: Connection, counter: int) -> None:
     db.execute(update(library).values(cleansed_at=counter))
 
 
-def queue_stale(db: Connection, live: Snapshot, limit: int | None) -> None:
-    """Queue every suggestion of a withdrawn snapshot, then up to `limit` of the stalest."""
-    made = _redoable(live)
-    withdrawn = annotations.c.snapshot.in_(select(snapshots.c.id).where(snapshots.c.state == "withdrawn"))
-    work.hurry(db, work.ANNOTATE, select(annotations.c.video).where(withdrawn), work.Priority.WITHDRAWN)
-    work.queue_missing(db, work.ANNOTATE, made.where(withdrawn), work.Priority.WITHDRAWN)
-    work.queue_missing(db, work.ANNOTATE, made.where(_stale(live)), work.Priority.STALE, limit)
+def queue_stale(catalog: Catalog, live: Snapshot, limit: int | None) -> None:
+    """Queue every suggestion of a withdrawn snapshot, then up to `limit` of the stalest. Other writers get their turns."""
+    with catalog.read() as db:
+        withdrawn = set(db.scalars(select(snapshots.c.id).where(snapshots.c.state == "withdrawn")))
+        others = [name for name in _snapshots_in_use(db) if name != live.id]
+    for name in others:
+        if name in withdrawn:
+            _queue_made_by(catalog, name, live, work.Priority.WITHDRAWN, inf)
+    left = inf if limit is None else limit
+    for name in others:
+        if name not in withdrawn:
+            left -= _queue_made_by(catalog, name, live, work.Priority.STALE, left)
+
+
+def _snapshots_in_use(db: Connection) -> list[str]:
+    """Those that stored suggestions were made by, the one with the stalest first."""
+    order = annotations.c["snapshot", "annotated_at"]
+    stalest: dict[str, float] = {}
+    heads = select(*order).order_by(*order).limit(1)
+    while head := db.execute(heads.where(annotations.c.snapshot > next(reversed(stalest), ""))).first():
+        stalest[head.snapshot] = head.annotated_at
+    return sorted(stalest, key=stalest.__getitem__)
+
+
+def _queue_made_by(catalog: Catalog, snapshot: str, live: Snapshot, priority: int, most: float) -> int:
+    order = annotations.c["annotated_at", "video"]
+    rows = select(*order).where(annotations.c.snapshot == snapshot).order_by(*order)
+    queued, place = 0, (0.0, 0)
+    while queued < most:
+        with catalog.write() as db:
+            page = db.execute(rows.where(tuple_(*order) > place).limit(int(min(4 * PAGE, most - queued)))).all()
+            if not page:
+                break
+            place, keys = (page[-1].annotated_at, page[-1].video), [row.video for row in page]
+            work.hurry(db, work.ANNOTATE, keys, priority)
+            queued += work.queue_missing(db, work.ANNOTATE, _redoable(live).where(videos.c.key.in_(keys)), priority)
+    return queued
 
 
 def any_stale(db: Connection, live: Snapshot) -> bool:
@@ -193,6 +232,10 @@ def _stale(live: Snapshot) -> ColumnElement[bool]:
 
 def _cited(lists: Sequence[Sequence[Suggestion]]) -> set[int]:
     return {match.video for found in lists for suggestion in found for match in suggestion.evidence.matches}
+
+
+def _packed(keys: Collection[int]) -> bytes:
+    return struct.pack(f"<{len(keys)}i", *keys)
 
 
 def _rounded(suggestion: Suggestion) -> Suggestion:

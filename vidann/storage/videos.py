@@ -4,16 +4,18 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, or_, select, true, union, update
+from sqlalchemy import Connection, delete, func, insert, or_, select, text, union, update
 
 from vidann.core.uploads import METADATA_FIELDS, WHOLE_HASH_BYTES, File, Metadata
-from vidann.storage import changes, copies, journal, suggestions, work
-from vidann.storage.catalog import Now, Record, advance
+from vidann.storage import changes, copies, journal, listings, suggestions, work
+from vidann.storage.catalog import Now, Record, advance, library_state
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.features import HAS_FEATURES, is_ready
-from vidann.storage.schema import decisions, features, owed_privacy, removals, shot_labels, videos
+from vidann.storage.schema import decisions, features, library, owed_privacy, removals, shot_labels, snapshots, videos
 
 METADATA = tuple(videos.c[name] for name in METADATA_FIELDS)
+_PRIVATE = text("private")
+"""As its index spells it, or SQLite does not use that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,8 @@ def add(db: Connection, uploads: Sequence[tuple[Identity, Metadata]], priority: 
     if not uploads:
         return []
     uploads = _with_owed_privacy(db, uploads)
-    change, now = advance(db), db.scalar(select(Now()))
+    change = _revise(db, sum(not identity.file for identity, _ in uploads))
+    now = db.scalar(select(Now()))
     rows = [
         identity.columns()
         | _columns(metadata)
@@ -137,9 +140,10 @@ def with_privacy_by(stated_by: Mapping[str, str], speaker: str | None) -> dict[s
     return dict(stated_by) | ({"private": speaker} if speaker else {})
 
 
-def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: int) -> None:
-    """Store a video's new identity. Only new content is decoded again."""
-    db.execute(update(videos).where(videos.c.key == key).values(touched_at=Now(), **new.columns()))
+def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: int) -> int:
+    """Store a video's new identity, and return the change's number. Only new content is decoded again."""
+    change = advance(db)
+    db.execute(update(videos).where(videos.c.key == key).values(touched_at=Now(), relocated=change, **new.columns()))
     if new.id != old.id:
         changes.record(db, [old.id], removed=True)
         changes.record(db, [new.id])
@@ -154,6 +158,12 @@ def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: i
             work.queue(db, encoder, [key], priority)
     elif new.file != old.file:
         work.retry(db, [key])
+    return change
+
+
+def relocated_since(db: Connection, counter: int) -> dict[int, int]:
+    """By key, the number of the latest change to each identity that has changed after `counter`."""
+    return dict(db.execute(select(videos.c.key, videos.c.relocated).where(videos.c.relocated > counter)).all())
 
 
 def edit(db: Connection, key: int, metadata: Metadata, priority: int) -> None:
@@ -161,8 +171,10 @@ def edit(db: Connection, key: int, metadata: Metadata, priority: int) -> None:
     if metadata_of(old) == metadata:
         return
     teaches = _teaches(metadata, _is_reviewed(db, key))
-    revised = {"revised": advance(db)} if teaches or old.teaches else {}
-    db.execute(update(videos).where(videos.c.key == key).values(_columns(metadata) | revised | {"teaches": teaches}))
+    revised = {"revised": _revise(db, 1)} if teaches or old.teaches else {}
+    regrouped = {"relocated": advance(db)} if metadata.group != old.group else {}
+    values = _columns(metadata) | revised | regrouped | {"teaches": teaches}
+    db.execute(update(videos).where(videos.c.key == key).values(values))
     if metadata.private != old.private:
         journal.note(db, "private" if metadata.private else "public", [old])
     suggestions.drop_tags(db, key, old.id, metadata.tags)
@@ -174,11 +186,18 @@ def note_decision(db: Connection, key: int) -> None:
     old = describe(db, [key])[key]
     teaches = _teaches(metadata_of(old), _is_reviewed(db, key))
     if teaches or old.teaches:
-        db.execute(update(videos).where(videos.c.key == key).values(teaches=teaches, revised=advance(db)))
+        db.execute(update(videos).where(videos.c.key == key).values(teaches=teaches, revised=_revise(db, 1)))
 
 
 def mark_revised(db: Connection, keys: Collection[int]) -> None:
-    db.execute(update(videos).where(videos.c.key.in_(keys), videos.c.teaches).values(revised=advance(db)))
+    change = _revise(db, len(keys))
+    db.execute(update(videos).where(videos.c.key.in_(keys), videos.c.teaches).values(revised=change))
+
+
+def _revise(db: Connection, count: int) -> int:
+    """The number for a change to what `count` videos teach."""
+    db.execute(update(library).values(revisions=library.c.revisions + count))
+    return advance(db)
 
 
 def remove(db: Connection, ids: Collection[str]) -> list[str]:
@@ -186,7 +205,8 @@ def remove(db: Connection, ids: Collection[str]) -> list[str]:
     columns = videos.c["key", "id", "content", "revised", "added_at", "stated_by"]
     gone = db.execute(delete(videos).where(videos.c.id.in_(ids)).returning(*columns)).all()
     if gone:
-        change = advance(db)
+        listings.forget_manifests(db)
+        change = _revise(db, len(gone))
         rows = [{"video": v.key, "id": v.id, "content": v.content, "revised": v.revised and change} for v in gone]
         db.execute(insert(removals), rows)
         changes.record(db, [video.id for video in gone], removed=True)
@@ -203,21 +223,29 @@ def readmit(db: Connection, video_id: str) -> bool:
     """Let the next ingest take a removed video in again."""
     found = db.execute(update(removals).where(removals.c.id == video_id).values(id=None, content=None)).rowcount > 0
     if found:
+        listings.forget_manifests(db)
         journal.note_readmitted(db, video_id)
     return found
 
 
 def hidden_since(db: Connection, counter: int) -> list[int]:
     """The videos that a snapshot built at `counter` may have learnt from, and must no longer use. Sorted."""
-    private = select(videos.c.key).where(videos.c.private == true(), videos.c.revised > counter)
+    private = select(videos.c.key).where(_PRIVATE, videos.c.revised > counter)
     return sorted(db.scalars(union(private, select(removals.c.video).where(removals.c.revised > counter))))
 
 
-def revised_since(db: Connection, counter: int, encoder: str) -> int:
-    """How many videos teach something other than they did at `counter`. Those not yet extracted do not count."""
-    edited = select(func.count()).where(videos.c.revised > counter, is_ready(encoder))
-    gone = select(func.count()).where(removals.c.revised > counter)
-    return db.execute(edited).scalar_one() + db.execute(gone).scalar_one()
+def revised_since(db: Connection, counter: int, encoder: str, enough: int | None = None) -> int:
+    """How many videos teach something other than they did at `counter`. Those not yet extracted do not count.
+
+    With `enough`, the answer tells only whether they are that many, which seldom takes any counting.
+    """
+    before = db.scalar(select(func.max(snapshots.c.revisions)).where(snapshots.c.counter <= counter))
+    if before is not None and library_state(db).revisions - before < (enough or 1):
+        return 0
+    edited = select(videos.c.key).where(videos.c.revised > counter, is_ready(encoder)).order_by(videos.c.revised.desc())
+    gone = select(removals.c.video).where(removals.c.revised > counter)
+    counts = (select(func.count()).select_from(rows.limit(enough).subquery()) for rows in (edited, gone))
+    return sum(db.execute(count).scalar_one() for count in counts)
 
 
 def teachers(db: Connection, encoder: str, after: int, limit: int) -> Sequence[Record]:

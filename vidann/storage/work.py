@@ -1,12 +1,13 @@
 """The work that waits: a row for each video and step, deleted in the transaction that stores its result."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, exists, false, func, insert, literal, select, update
 
+from vidann.storage import tallies
 from vidann.storage.catalog import Now, advance, library_state
 from vidann.storage.schema import leases, library, videos, work
 
@@ -15,15 +16,17 @@ ANNOTATE = "annotate"
 KEYFRAMES = "keyframes-"
 """How a codebook's identity starts."""
 FOR_KEYFRAMES = work.c.step.startswith(KEYFRAMES)
+_FREE = work.c.lease.is_(None) & (work.c.set_aside == false())
 RETRY_SECONDS = 600
 """A file that could not be read waits this long, unless a new run is asked for."""
 
 
 class Priority(IntEnum):
-    WITHDRAWN = 0
-    LIVE = 1
-    LIVE_HITS = 2
+    LIVE = 0
+    LIVE_HITS = 1
     """A live upload's second annotation, once it has keyframes. It counts as a refresh."""
+    WITHDRAWN = 2
+    """Suggestions of a snapshot that was rolled back. They may be the whole library's, so live uploads go first."""
     FLOOD = 3
     """Many uploads at once, as after an outage. They count as a backfill, but do not wait for an archive."""
     BACKFILL = 4
@@ -69,19 +72,14 @@ def drop_keyframes(db: Connection, key: int) -> None:
     db.execute(delete(work).where(work.c.video == key, FOR_KEYFRAMES))
 
 
-def queue_missing(
-    db: Connection, step: str, wanted: Select[*tuple[Any, ...]], priority: int, limit: int | None = None
-) -> None:
-    """Queue the (video, waiting since) rows of `wanted` that have no such work yet, the longest waiting first."""
-    video, since = wanted.selected_columns
+def queue_missing(db: Connection, step: str, wanted: Select[*tuple[Any, ...]], priority: int) -> int:
+    """Queue the (video, waiting since) rows of `wanted` that have no such work yet, and return how many."""
     fixed = {"step": step, "version": advance(db), "priority": int(priority), "tries": 0, "tried_at": 0.0}
-    rows = (
-        wanted.add_columns(*map(literal, fixed.values()), false())
-        .where(~is_queued(video, step))
-        .order_by(since, video)
-        .limit(limit)
+    rows = wanted.add_columns(*map(literal, fixed.values()), false()).where(
+        ~is_queued(wanted.selected_columns[0], step)
     )
-    db.execute(insert(work).from_select(["video", "queued_at", *fixed, "set_aside"], rows))
+    statement = insert(work).from_select(["video", "queued_at", *fixed, "set_aside"], rows)
+    return db.execute(statement, execution_options={"preserve_rowcount": True}).rowcount
 
 
 def is_queued(video: ColumnElement[int], step: str) -> ColumnElement[bool]:
@@ -89,8 +87,9 @@ def is_queued(video: ColumnElement[int], step: str) -> ColumnElement[bool]:
     return exists().where(queued.c.video == video, queued.c.step == step)
 
 
-def hurry(db: Connection, step: str, keys: Select[*tuple[Any, ...]], priority: int) -> None:
-    db.execute(update(work).where(work.c.step == step, work.c.video.in_(keys)).values(priority=int(priority)))
+def hurry(db: Connection, step: str, keys: Collection[int], priority: int) -> None:
+    later = (work.c.step == step, work.c.video.in_(keys), work.c.priority > int(priority))
+    db.execute(update(work).where(*later).values(priority=int(priority)))
 
 
 def claim(db: Connection, lease: str, step: str, count: int, since: float, live_only: bool = False) -> list[Claim]:
@@ -140,20 +139,27 @@ def give_up(db: Connection, claim: Claim, reason: str, *, set_aside: bool) -> bo
 
 def retry(db: Connection, keys: Collection[int] | None = None) -> int:
     """Queue set-aside videos again, all of them by default, and return how many."""
-    statement = update(work).where(work.c.set_aside).values(set_aside=False, reason=None, tries=0, tried_at=0.0)
+    statement = update(work).where(work.c.reason.is_not(None), work.c.set_aside)
+    statement = statement.values(set_aside=False, reason=None, tries=0, tried_at=0.0)
     return db.execute(statement if keys is None else statement.where(work.c.video.in_(keys))).rowcount
 
 
-def waiting(
-    db: Connection, steps: Collection[str], since: float, at_most: int | None = None, live_only: bool = False
-) -> int:
-    rows = select(work.c.video).where(_claimable(db, steps, since, live_only)).limit(at_most)
+def waiting(db: Connection, steps: Collection[str], since: float, at_most: int, live_only: bool = False) -> int:
+    rows = select(work.c.video).where(_claimable(db, steps, since, live_only))
+    # In the index's order, or PostgreSQL may hope to find them sooner by reading the table.
+    rows = rows.order_by(work.c.step, work.c.priority).limit(at_most)
     return db.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
+
+
+def remaining(db: Connection, steps: Collection[str]) -> int:
+    """How much work is not set aside or paused, whether or not it is claimed."""
+    paused = _is_paused(db, steps)
+    return sum(n for step, priority, n in _queues(db) if step in steps and (priority == Priority.LIVE or not paused))
 
 
 def untried(db: Connection, step: str) -> int:
     """How many videos wait for a step with nothing known against them."""
-    return db.execute(select(func.count()).where(work.c.step == step, work.c.reason.is_(None))).scalar_one()
+    return tallies.count(db, "untried", step)
 
 
 def holders(db: Connection, steps: Collection[str]) -> int:
@@ -165,12 +171,12 @@ def holders(db: Connection, steps: Collection[str]) -> int:
 def backlog(db: Connection) -> dict[tuple[str, str], tuple[int, float]]:
     """By step (`extract` or `annotate`) and lane, how many videos wait for tags, and for how long the oldest has."""
     found: dict[tuple[str, str], tuple[int, float]] = {}
-    rows = select(work.c.step, work.c.priority, func.count(), Now() - func.min(work.c.queued_at))
-    rows = rows.where(~work.c.set_aside, ~FOR_KEYFRAMES)
-    for step, priority, count, age in db.execute(rows.group_by(work.c.step, work.c.priority)):
-        key = (ANNOTATE if step == ANNOTATE else "extract", lane(priority))
-        counted, oldest = found.get(key, (0, 0.0))
-        found[key] = (counted + count, max(oldest, age))
+    now = db.execute(select(Now())).scalar_one()
+    for step, priority, count in _queues(db):
+        if not step.startswith(KEYFRAMES):
+            key = (ANNOTATE if step == ANNOTATE else "extract", lane(priority))
+            counted, oldest = found.get(key, (0, 0.0))
+            found[key] = (counted + count, max(oldest, now - min(_heads(db, step, priority), default=now)))
     return found
 
 
@@ -178,8 +184,27 @@ def pause_backfill(db: Connection, paused: bool) -> None:
     db.execute(update(library).values(backfill_paused=paused))
 
 
+def _queues(db: Connection) -> Iterator[tuple[str, int, int]]:
+    """The step, priority and length of each."""
+    for name, count in tallies.by_name(db, "backlog").items():
+        priority, step = name.split(" ", 1)
+        yield step, int(priority), count
+
+
+def _heads(db: Connection, step: str, priority: int) -> Iterator[float]:
+    """When the claimed work was queued, and the oldest of the rest for each number of tries: the index's order."""
+    rows = select(work.c.queued_at, work.c.tries).where(work.c.step == step, work.c.priority == priority)
+    yield from db.scalars(rows.where(work.c.lease.in_(select(leases.c.token)), work.c.lease.is_not(None)))
+    rows, tries = rows.where(_FREE).order_by(work.c.tries, work.c.queued_at).limit(1), -1
+    while head := db.execute(rows.where(work.c.tries > tries)).first():
+        tries = head.tries
+        yield head.queued_at
+
+
+def _is_paused(db: Connection, steps: Collection[str]) -> bool:
+    return ANNOTATE not in steps and library_state(db).backfill_paused
+
+
 def _claimable(db: Connection, steps: Collection[str], since: float, live_only: bool) -> ColumnElement[bool]:
-    free = work.c.step.in_(steps) & work.c.lease.is_(None) & (work.c.set_aside == false()) & (work.c.tried_at < since)
-    if live_only or (ANNOTATE not in steps and library_state(db).backfill_paused):
-        return free & (work.c.priority <= int(Priority.LIVE))
-    return free
+    free = work.c.step.in_(steps) & _FREE & (work.c.tried_at < since)
+    return free & (work.c.priority == int(Priority.LIVE)) if live_only or _is_paused(db, steps) else free

@@ -18,7 +18,7 @@ from vidann.storage.schema.learning import (
     suggestions,
     tag_rules,
 )
-from vidann.storage.schema.running import counters, leases, listings, nodes, readings, uploads, work
+from vidann.storage.schema.running import counters, leases, listings, manifests, nodes, readings, tallies, uploads, work
 
 __all__ = [
     "REVISION",
@@ -37,6 +37,7 @@ __all__ = [
     "leases",
     "library",
     "listings",
+    "manifests",
     "nodes",
     "owed_privacy",
     "packs",
@@ -49,6 +50,7 @@ __all__ = [
     "suggestions",
     "tables",
     "tag_rules",
+    "tallies",
     "uploads",
     "videos",
     "work",

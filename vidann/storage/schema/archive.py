@@ -10,6 +10,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    text,
 )
 
 from vidann.storage.schema.base import tables
@@ -26,6 +27,7 @@ library = Table(
     Column("ruled_at", BigInteger, nullable=False),  # the counter when the rules for tags last changed
     Column("backfill_paused", Boolean, nullable=False),
     Column("counter", BigInteger, nullable=False),  # numbers changes, in the order of their commits
+    Column("revisions", BigInteger, nullable=False, server_default=text("0")),  # ever made to what can be learnt
     Column("barren_at", BigInteger),  # the counter when a rebuild last found nothing to learn
     Column("barren_min_count", Integer),
     Column("cleansed_at", BigInteger, nullable=False),  # suggestions citing videos hidden by then have been queued
@@ -51,6 +53,7 @@ videos = Table(
     Column("revised", BigInteger, nullable=False, index=True),  # the counter when what it teaches last changed
     Column("added_at", Double, nullable=False),
     Column("touched_at", Double, nullable=False),  # when an ingest last changed it
+    Column("relocated", BigInteger),  # the counter when its identity last changed, if it ever has
     Column("group", Text, nullable=False),
     Column("category", Text, nullable=False),
     Column("title", Text, nullable=False),
@@ -58,11 +61,13 @@ videos = Table(
     Column("description", Text, nullable=False),
     Index("ix_videos_location", "location", postgresql_using="hash"),  # a B-tree refuses a long path
     Index("ix_videos_category", "category", postgresql_using="hash"),
-    Index("ix_videos_private", "private", "revised"),
     Index("ix_videos_source", "source", "key"),
     # Snapshots name videos by key, so a removed video's key is never given out again.
     sqlite_autoincrement=True,
 )
+_private, _relocated = text("private"), videos.c.relocated.is_not(None)
+Index("ix_videos_hidden", videos.c.revised, sqlite_where=_private, postgresql_where=_private)
+Index("ix_videos_relocated", videos.c.relocated, sqlite_where=_relocated, postgresql_where=_relocated)
 
 
 removals = Table(

@@ -72,6 +72,7 @@ snapshots = Table(
     Column("shards", Integer, nullable=False),
     Column("checksums", JSON, nullable=False),
     Column("summary", JSON, nullable=False),
+    Column("revisions", BigInteger, nullable=False),  # the library's, when it began
 )
 
 
@@ -79,10 +80,11 @@ annotations = Table(
     "annotations",
     tables,
     video_column(),
-    Column("snapshot", Text, nullable=False, index=True),
+    Column("snapshot", Text, nullable=False),
     Column("annotated_at", Double, nullable=False),
-    Column("cites", JSON, nullable=False),  # the videos in its evidence
+    Column("cites", LargeBinary, nullable=False),  # the videos in its evidence, as little-endian 32-bit keys
     Column("worth", Double, nullable=False),  # how much deciding on its suggestions would teach
+    Index("ix_annotations_stalest", "snapshot", "annotated_at", "video"),
     Index("ix_annotations_worth", "worth", "video"),
 )
 

@@ -43,6 +43,8 @@ _leased = work.c.lease.is_not(None)
 _order = work.c["step", "priority", "tries", "queued_at", "video"]
 Index("ix_work_next", *_order, sqlite_where=_free, postgresql_where=_free)
 Index("ix_work_lease", work.c.lease, sqlite_where=_leased, postgresql_where=_leased)
+_troubled = work.c.reason.is_not(None)
+Index("ix_work_troubled", work.c.video, sqlite_where=_troubled, postgresql_where=_troubled)
 
 
 uploads = Table(
@@ -87,12 +89,31 @@ readings = Table(
 )
 
 
+manifests = Table(
+    "manifests",
+    tables,
+    Column("source", Text, primary_key=True),
+    Column("token", Text, nullable=False),  # of the reading that began last
+    Column("found", JSON(none_as_null=True)),  # what came of it, once it is done
+)
+
+
 nodes = Table(
     "nodes",
     tables,
     Column("name", Text, primary_key=True),
     Column("expires_at", Double, nullable=False),
     Column("shards", JSON, nullable=False),  # those that it has loaded, by snapshot
+)
+
+
+tallies = Table(
+    "tallies",
+    tables,
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 

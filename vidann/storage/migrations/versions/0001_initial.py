@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from vidann.storage.migrations.triggers import keep_tallies
+
 revision = "0001"
 down_revision = None
 
@@ -81,6 +83,7 @@ def upgrade() -> None:
         sa.Column("ruled_at", sa.BigInteger(), nullable=False),
         sa.Column("backfill_paused", sa.Boolean(), nullable=False),
         sa.Column("counter", sa.BigInteger(), nullable=False),
+        sa.Column("revisions", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("barren_at", sa.BigInteger(), nullable=True),
         sa.Column("barren_min_count", sa.Integer(), nullable=True),
         sa.Column("cleansed_at", sa.BigInteger(), nullable=False),
@@ -96,6 +99,13 @@ def upgrade() -> None:
         sa.Column("clean", sa.Boolean(), nullable=True),
         sa.Column("listening_since", sa.Double(), nullable=True),
         sa.Column("listening_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("source"),
+    )
+    op.create_table(
+        "manifests",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("found", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("source"),
     )
     op.create_table(
@@ -169,6 +179,7 @@ def upgrade() -> None:
         sa.Column("shards", sa.Integer(), nullable=False),
         sa.Column("checksums", sa.JSON(), nullable=False),
         sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("revisions", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -180,6 +191,14 @@ def upgrade() -> None:
         sa.Column("merged_into", sa.Text(), nullable=True),
         sa.Column("term", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
+        "tallies",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("kind", "name"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "uploads",
@@ -217,6 +236,7 @@ def upgrade() -> None:
         sa.Column("revised", sa.BigInteger(), nullable=False),
         sa.Column("added_at", sa.Double(), nullable=False),
         sa.Column("touched_at", sa.Double(), nullable=False),
+        sa.Column("relocated", sa.BigInteger(), nullable=True),
         sa.Column("group", sa.Text(), nullable=False),
         sa.Column("category", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
@@ -228,8 +248,17 @@ def upgrade() -> None:
     )
     op.create_index("ix_videos_category", "videos", ["category"], postgresql_using="hash")
     op.create_index("ix_videos_content", "videos", ["content"])
+    op.create_index(
+        "ix_videos_hidden", "videos", ["revised"], sqlite_where=sa.text("private"), postgresql_where=sa.text("private")
+    )
     op.create_index("ix_videos_location", "videos", ["location"], postgresql_using="hash")
-    op.create_index("ix_videos_private", "videos", ["private", "revised"])
+    op.create_index(
+        "ix_videos_relocated",
+        "videos",
+        ["relocated"],
+        sqlite_where=sa.text("relocated IS NOT NULL"),
+        postgresql_where=sa.text("relocated IS NOT NULL"),
+    )
     op.create_index("ix_videos_revised", "videos", ["revised"])
     op.create_index("ix_videos_source", "videos", ["source", "key"])
     op.create_table(
@@ -237,12 +266,12 @@ def upgrade() -> None:
         sa.Column("video", sa.Integer(), nullable=False),
         sa.Column("snapshot", sa.Text(), nullable=False),
         sa.Column("annotated_at", sa.Double(), nullable=False),
-        sa.Column("cites", sa.JSON(), nullable=False),
+        sa.Column("cites", sa.LargeBinary(), nullable=False),
         sa.Column("worth", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["video"], ["videos.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("video"),
     )
-    op.create_index("ix_annotations_snapshot", "annotations", ["snapshot"])
+    op.create_index("ix_annotations_stalest", "annotations", ["snapshot", "annotated_at", "video"])
     op.create_index("ix_annotations_worth", "annotations", ["worth", "video"])
     op.create_table(
         "decisions",
@@ -363,6 +392,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("lease IS NULL AND set_aside = 0"),
         postgresql_where=sa.text("lease IS NULL AND set_aside = false"),
     )
+    op.create_index(
+        "ix_work_troubled",
+        "work",
+        ["video"],
+        sqlite_where=sa.text("reason IS NOT NULL"),
+        postgresql_where=sa.text("reason IS NOT NULL"),
+    )
     op.create_table(
         "copies",
         sa.Column("copy", sa.Integer(), nullable=False),
@@ -396,6 +432,7 @@ def upgrade() -> None:
     )
     for statement in (*_VIEWS, *_TRIGGERS[op.get_bind().dialect.name]):
         op.execute(statement)
+    keep_tallies(op.get_bind())
     if op.get_bind().dialect.name == "postgresql":
         # Restoring a dump computes the view anew, and copies the column.
         op.execute("CREATE MATERIALIZED VIEW birth AS SELECT date_part('epoch', clock_timestamp()) AS born")
