@@ -93,7 +93,9 @@ class Projection:
 
 def codable_rows(vectors: Floats) -> Ints:
     """The rows that stay within LARGEST_VALUE whatever the projection. A NaN or an infinity does not."""
-    return np.flatnonzero(np.einsum("ij,ij->i", vectors, vectors) < (LARGEST_VALUE / 2**10) ** 2)
+    return np.flatnonzero(
+        np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32, casting="same_kind") < (LARGEST_VALUE / 2**10) ** 2
+    )
 
 
 def quantise(vectors: Floats) -> Codes:

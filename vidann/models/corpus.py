@@ -14,7 +14,7 @@ from vidann.core.arrays import Arrays, Floats, Ints, nest, unnest
 from vidann.models.priors import NO_PRIORS, Priors
 from vidann.models.videos import Lesson
 from vidann.text.cooccurrence import count_pairs, group_weights
-from vidann.text.sparse import entry_rows, matrix_from_arrays, matrix_to_arrays, select, with_data
+from vidann.text.sparse import column_sums, matrix_from_arrays, matrix_to_arrays, ranges, select, with_data
 from vidann.text.tags import tag_key
 from vidann.text.vocabulary import Vocabulary
 from vidann.text.words import Annotation
@@ -90,6 +90,7 @@ class Corpus:
     min_count: int
     keys: NDArray[np.int32]  # (videos,) sorted
     groups: NDArray[np.int64]
+    by_group: NDArray[np.int64]  # (videos,) their places, in the order of their groups
     group_shares: Floats  # (videos,) 1 / the size of the video's group
     row_counts: NDArray[np.int32]
     weights: csr_array  # (videos, words) negative where the word is only in the title or description
@@ -115,39 +116,46 @@ class Corpus:
             transcript.row_counts[teaching],
         )
         weights = group_weights(uses, groups)
-        kept = np.bincount(weights.indices, weights.data**2, weights.shape[1]).round() >= max(min_count, 1)
+        kept = column_sums(with_data(weights, weights.data**2)).round() >= max(min_count, 1)
         weights = with_data(weights, np.where(uses.data == TAG, weights.data, -weights.data))
         added = marked(transcript.vocabulary, map(tag_key, priors.added))
         usable = priors.tag_vectors is not None and not priors.closed
         everyday = marked(transcript.vocabulary, map(tag_key, priors.starter if usable else ()))
-        tagged = np.isin(np.arange(len(kept)), weights.indices[weights.data > 0])
+        tagged = column_sums(with_data(weights, weights.data > 0)) > 0
         # An everyday tag is no group's private label, so one use shows that the site wants it.
         added |= everyday & tagged
         own_tags = select(weights, (weights.data > 0) & (kept | added)[weights.indices])
-        starter_share = max(1 - len(np.unique(groups[entry_rows(own_tags)])) / STARTER_GROUPS, 0)
+        starter_share = max(1 - len(np.unique(groups[np.diff(own_tags.indptr) > 0])) / STARTER_GROUPS, 0)
         starter = everyday & ~added & (starter_share > 0)
         offered = offered_words(transcript.vocabulary, priors)
         kept |= added | (starter & offered)
         weights = weights[:, kept].sorted_indices()
         _, group_places, group_sizes = np.unique(groups, return_inverse=True, return_counts=True)
-        tag_counts = np.bincount(entry_rows(weights)[weights.data > 0])
+        tag_counts = np.diff(select(weights, weights.data > 0).indptr)
         return cls(
             vocabulary=transcript.vocabulary.subset(kept),
             min_count=max(min_count, 1),
             keys=transcript.keys[teaching],
             groups=groups,
+            by_group=np.argsort(groups, kind="stable"),
             group_shares=(1 / group_sizes[group_places]).astype(np.float32),
             row_counts=row_counts,
             weights=weights,
             pairs=count_pairs(abs(weights)),
             totals=np.stack([part.sum(axis=0) for part in tally(weights, row_counts)]),
             group_count=len(group_sizes),
-            typical_tags=int(np.median(tag_counts[tag_counts > 0])) if len(tag_counts) else 1,
+            typical_tags=int(np.median(tag_counts[tag_counts > 0])) if tag_counts.any() else 1,
             added=added[kept],
             starter=starter[kept],
             offered=offered[kept],
             starter_share=starter_share,
         )
+
+    def members(self, groups: Ints) -> tuple[Ints, Ints]:
+        """The places of these groups' videos, each group's in ascending order, after which of them each is in."""
+        starts, ends = (np.searchsorted(self.groups, groups, side, self.by_group) for side in ("left", "right"))
+        owners, turns = ranges(starts, ends)
+        return owners, self.by_group[turns]
 
     @property
     def listed(self) -> NDArray[np.bool_]:
@@ -186,11 +194,12 @@ class Corpus:
         )
 
 
-_PLAIN_ARRAYS = ("keys", "groups", "group_shares", "row_counts", "totals", "added", "starter", "offered")
+_PLAIN_ARRAYS = ("keys", "groups", "by_group", "group_shares", "row_counts", "totals", "added", "starter", "offered")
 USES, TAG_USES, ROWS = range(3)
 
 
 def tally(weights: csr_array, row_counts: Ints) -> list[csr_array]:
     """What each video adds to a word's USES, to its TAG_USES, and to the ROWS of the videos that have it."""
     shares = weights.data.astype(np.float64) ** 2
-    return [with_data(weights, shares * factor) for factor in (1, weights.data > 0, row_counts[entry_rows(weights)])]
+    rows = np.repeat(row_counts, np.diff(weights.indptr))
+    return [with_data(weights, data) for data in (shares, shares * (weights.data > 0), shares * rows)]

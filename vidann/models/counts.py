@@ -17,7 +17,7 @@ class Counts:
     def __init__(self, corpus: Corpus, leave_out: LeaveOut) -> None:
         self._corpus = corpus
         hidden = find(corpus.keys, leave_out.hidden)
-        hidden = hidden[hidden >= 0]
+        hidden = np.sort(hidden[hidden >= 0])
         self._hidden_weights = abs(corpus.weights[hidden])
         gone = tally(corpus.weights[hidden], corpus.row_counts[hidden])
         self.totals = corpus.totals - np.stack([part.sum(axis=0) for part in gone]) if len(hidden) else corpus.totals
@@ -26,9 +26,9 @@ class Counts:
         # Queries that leave out the same videos have one owner, so that a large group is read once.
         alone = np.where(leave_out.groups == NOBODY, leave_out.videos, NOBODY)
         owners, self._owners = np.unique(np.stack([alone, leave_out.groups], 1), axis=0, return_inverse=True)
-        members = [np.setdiff1d(own, hidden) if len(hidden) else own for own in _members(corpus, owners)]
-        self._member_owners = np.repeat(np.arange(len(owners)), list(map(len, members)))
-        places = np.concatenate([np.empty(0, np.intp), *members])
+        member_owners, places = _members(corpus, owners)
+        shown = find(hidden, places) < 0
+        self._member_owners, places = member_owners[shown], places[shown]
         self._own_weights = abs(corpus.weights[places])
         by_owner = summing(self._member_owners, len(owners))
         shares = tally(corpus.weights[places], corpus.row_counts[places])
@@ -68,13 +68,10 @@ class Counts:
         return select(pairs, pairs.data > _ROUNDING)
 
 
-def _members(corpus: Corpus, owners: Ints) -> list[Ints]:
-    """For each (video, NOBODY) or (NOBODY, group), the places in the corpus of the videos that this covers."""
-    own_places = find(corpus.keys, owners[:, 0].astype(np.int32))
-    grouped = np.flatnonzero(np.isin(corpus.groups, owners[:, 1])) if (owners[:, 1] >= 0).any() else own_places[:0]
-    grouped = grouped[np.argsort(corpus.groups[grouped], kind="stable")]
-    starts, ends = (np.searchsorted(corpus.groups[grouped], owners[:, 1], side) for side in ("left", "right"))
-    return [
-        np.array([own]) if own >= 0 else grouped[start:end]
-        for own, start, end in zip(own_places, starts, ends, strict=True)
-    ]
+def _members(corpus: Corpus, owners: Ints) -> tuple[Ints, Ints]:
+    """The places of the videos that each (video, NOBODY) or (NOBODY, group) covers, after the owner of each."""
+    alone, grouped = find(corpus.keys, owners[:, 0]), np.flatnonzero(owners[:, 1] != NOBODY)
+    of_groups, places = corpus.members(owners[grouped, 1])
+    member_owners = np.concatenate([grouped[of_groups], np.flatnonzero(alone >= 0)])
+    order = np.argsort(member_owners, kind="stable")
+    return member_owners[order], np.concatenate([places, alone[alone >= 0]])[order]

@@ -40,7 +40,7 @@ class Fusion:
 
     @classmethod
     def fit(cls, training: Training, parts: Mapping[str, Explainer]) -> Self:
-        rejections = Rejections.count(training.teachers.lessons(), training.corpus)
+        rejections = Rejections.count(training.teachers.rejecting(), training.corpus)
         practices = [
             Practice.of(rehearsal, Gathered.of(rehearsal.batch, list(parts.values()), rejections))
             for rehearsal in rehearse(training, rejections.videos)

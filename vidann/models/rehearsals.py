@@ -41,8 +41,10 @@ def rehearse(training: Training, reviewed: Ints) -> Iterator[Rehearsal]:
     # A group's videos go together, so that what they add to the models is taken out once.
     places = np.concatenate([places, others])
     places = places[np.lexsort((training.marks[places], corpus.groups[places]))]
-    for start in range(0, len(places), _VIDEOS_AT_ONCE):
-        yield _rehearsal(training, training.videos_at(places[start : start + _VIDEOS_AT_ONCE]), per_video)
+    # They lie all over the library, so it is gone through once for all of them.
+    videos = training.videos_at(places)
+    for start in range(0, len(videos), _VIDEOS_AT_ONCE):
+        yield _rehearsal(training, videos[start : start + _VIDEOS_AT_ONCE], per_video)
 
 
 def _rehearsal(training: Training, videos: Sequence[Video], per_video: int) -> Rehearsal:

@@ -26,7 +26,6 @@ class Rejections:
         found = [
             (lesson.key, lesson.group, word)
             for lesson in lessons
-            if lesson.rejected
             for word in corpus.vocabulary.numbers(lesson.rejected).tolist()
         ]
         table = np.array(found, np.int64).reshape(-1, 3)

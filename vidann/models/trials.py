@@ -123,7 +123,7 @@ class Training:
     def draw(self, videos: int, rows: int) -> Ints:
         """The places of teachers with answers, spread over the groups: so many with pictures, and so many without."""
         corpus = self.corpus
-        places = np.unique(entry_rows(self.answers))
+        places = np.flatnonzero(np.diff(self.answers.indptr))
         chosen = []
         # Videos with pictures are sampled on their own, or a library that is mostly text would leave none to tune on.
         for pool in (places[corpus.row_counts[places] > 0], places[corpus.row_counts[places] == 0]):

@@ -37,6 +37,9 @@ class Teachers(Protocol):
     def lessons(self) -> Iterator[Lesson]:
         """All of them, in the order of their keys. May be called again."""
 
+    def rejecting(self) -> Iterator[Lesson]:
+        """Those that have a rejected tag."""
+
     def videos(self, keys: Sequence[int]) -> Iterator[Video]:
         """Some of them with their vectors, in any order."""
 
@@ -52,6 +55,9 @@ class ListedTeachers:
             Lesson(video.key, video.group, video.metadata, len(video.rows), video.rejected)
             for video in self._videos.values()
         )
+
+    def rejecting(self) -> Iterator[Lesson]:
+        return (lesson for lesson in self.lessons() if lesson.rejected)
 
     def videos(self, keys: Sequence[int]) -> Iterator[Video]:
         return (self._videos[key] for key in keys)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from vidann.pipeline.services import Services
 from vidann.pipeline.teachers import Chunk, StoredTeachers, put_scratch
 from vidann.storage import codec, snapshots, videos
 from vidann.storage.catalog import library_state
-from vidann.storage.indexes import ROOT, TAGGER, open_root, open_tagger, shard_part
+from vidann.storage.indexes import ROOT, TAGGER, open_root, open_tagger, save_arrays, shard_part
 from vidann.storage.snapshots import Snapshot
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def sample(services: Services, snapshot: str, chunk: Chunk, total_rows: int) -> 
     points = _points(services, snapshot, chunk)
     count = -(-len(points.videos) * index.sample_size(total_rows) // total_rows)
     chosen = np.sort(np.random.default_rng(chunk["first"]).permutation(len(points.videos))[:count])
-    drawn: Arrays = {"vectors": points.vectors[chosen].astype(np.float16), "groups": points.groups[chosen]}
+    drawn: Arrays = {"vectors": points.vectors[chosen], "groups": points.groups[chosen]}
     return put_scratch(services, snapshot, "sample", codec.encode(drawn))
 
 
@@ -34,7 +35,7 @@ def train_root(
     services: Services, snapshot: str, samples: list[str], total_rows: int, shards: int
 ) -> Mapping[str, str]:
     drawn = [arrays for key in samples if len((arrays := _fetch(services, key))["groups"])]
-    vectors = np.concatenate([arrays["vectors"] for arrays in drawn] or [np.empty((0, 1))], dtype=np.float32)
+    vectors = np.concatenate([arrays["vectors"] for arrays in drawn] or [np.empty((0, 1), np.float16)])
     groups = np.concatenate([arrays["groups"] for arrays in drawn] or [np.empty(0, np.int64)])
     return _save(services, snapshot, ROOT, index.train_root(vectors, total_rows, shards, groups=groups).to_arrays())
 
@@ -89,14 +90,14 @@ def _judge(
 
 
 def _points(services: Services, snapshot: str, chunk: Chunk) -> index.Points:
-    teachers = StoredTeachers(services, _snapshot(services, snapshot).encoder, [chunk])
-    videos = sorted((video for video in teachers.videos() if len(video.rows)), key=lambda video: video.key)
-    counts = [len(video.rows) for video in videos]
+    """In half precision, as they are stored. The index widens a block at a time."""
+    found = sorted(StoredTeachers(services, _snapshot(services, snapshot).encoder, [chunk]).rows(), key=itemgetter(0))
+    counts = [len(rows) for _, _, rows in found]
     return index.Points(
-        vectors=np.concatenate([video.rows.vectors for video in videos] or [np.empty((0, 1), np.float32)]),
-        videos=np.repeat(np.array([video.key for video in videos], np.int32), counts),
-        groups=np.repeat(np.array([video.group for video in videos], np.int64), counts),
-        spans=np.concatenate([video.rows.spans for video in videos] or [np.empty((0, 2), np.float32)]),
+        vectors=np.concatenate([rows.vectors for _, _, rows in found] or [np.empty((0, 1), np.float16)]),
+        videos=np.repeat(np.array([key for key, _, _ in found], np.int32), counts),
+        groups=np.repeat(np.array([group for _, group, _ in found], np.int64), counts),
+        spans=np.concatenate([rows.spans for _, _, rows in found] or [np.empty((0, 2), np.float32)]),
     )
 
 
@@ -114,4 +115,4 @@ def _fetch(services: Services, key: str) -> Arrays:
 
 
 def _save(services: Services, snapshot: str, part: str, arrays: Arrays) -> Mapping[str, str]:
-    return snapshots.save_part(services.objects, snapshot, part, codec.encode(arrays))
+    return save_arrays(services.objects, snapshot, part, arrays)

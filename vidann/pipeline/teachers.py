@@ -3,7 +3,7 @@
 import json
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypedDict
 from uuid import uuid4
 
@@ -16,7 +16,7 @@ from vidann.pipeline.services import Services
 from vidann.storage import decisions, joined_groups, snapshots, videos
 from vidann.storage.catalog import PAGE, to_json
 from vidann.storage.packs import read_pieces
-from vidann.storage.pieces import rows_from
+from vidann.storage.pieces import rows_from, stored_rows
 
 # A chunk's vectors are held in memory by one task.
 CHUNK_VIDEOS = 10_000
@@ -29,6 +29,8 @@ class Chunk(TypedDict):
     last: int
     videos: int
     rows: int
+    rejecting: int
+    """How many of the videos have a rejected tag."""
 
 
 def put_scratch(services: Services, snapshot: str, name: str, data: bytes) -> str:
@@ -44,8 +46,8 @@ def list_teachers(services: Services, snapshot: str) -> list[Chunk]:
         encoder = snapshots.get(db, snapshot).encoder
     rules = current_rules(services.catalog)
     chunks: list[Chunk] = []
-    entries: list[tuple[Any, ...]] = []
-    last = rows = 0
+    lines: list[str] = []
+    first = last = rows = rejecting = 0
     while True:
         with services.catalog.read() as db:
             page = videos.teachers(db, encoder, last, PAGE)
@@ -55,13 +57,14 @@ def list_teachers(services: Services, snapshot: str) -> list[Chunk]:
             group = joined.get(video.key, group_number(video.group, video.id))
             metadata, rejected = rules.apply(videos.metadata_of(video), decided[video.key])
             fields = [getattr(metadata, name) for name in METADATA_FIELDS]
-            entries.append((video.key, group, video.row_count or 0, video.content, fields, sorted(rejected)))
+            first, last = first if lines else video.key, video.key
+            lines.append(to_json((video.key, group, video.row_count or 0, video.content, fields, sorted(rejected))))
             rows += video.row_count or 0
-            last = video.key
-        if entries and (not page or len(entries) >= CHUNK_VIDEOS or rows >= CHUNK_ROWS):
-            key = put_scratch(services, snapshot, "teachers", zlib.compress(to_json(entries).encode(), 1))
-            chunks.append(Chunk(key=key, first=entries[0][0], last=last, videos=len(entries), rows=rows))
-            entries, rows = [], 0
+            rejecting += bool(rejected)
+        if lines and (not page or len(lines) >= CHUNK_VIDEOS or rows >= CHUNK_ROWS):
+            key = put_scratch(services, snapshot, "teachers", zlib.compress("\n".join(lines).encode(), 1))
+            chunks.append(Chunk(key=key, first=first, last=last, videos=len(lines), rows=rows, rejecting=rejecting))
+            lines, rows, rejecting = [], 0, 0
         if not page:
             return chunks
 
@@ -75,26 +78,35 @@ class StoredTeachers:
     def lessons(self) -> Iterator[Lesson]:
         return (_lesson(entry) for chunk in self._chunks for entry in self._entries(chunk))
 
-    def videos(self, keys: Sequence[int] | None = None) -> Iterator[Video]:
-        """All of them by default."""
-        wanted = None if keys is None else sorted(map(int, keys))
-        chosen = set(wanted or ())
+    def rejecting(self) -> Iterator[Lesson]:
+        entries = (entry for chunk in self._chunks if chunk["rejecting"] for entry in self._entries(chunk))
+        return (_lesson(entry) for entry in entries if entry[-1])
+
+    def videos(self, keys: Sequence[int]) -> Iterator[Video]:
+        wanted = sorted(map(int, keys))
         for chunk in self._chunks:
-            if wanted is None or bisect_left(wanted, chunk["first"]) < bisect_left(wanted, chunk["last"] + 1):
-                yield from self._with_rows({e[0]: e for e in self._entries(chunk) if wanted is None or e[0] in chosen})
+            if chosen := set(wanted[bisect_left(wanted, chunk["first"]) : bisect_left(wanted, chunk["last"] + 1)]):
+                entries = {entry[0]: entry for entry in self._entries(chunk, chosen)}
+                for key, piece in self._pieces(entries):
+                    yield _video(entries.pop(key), rows_from(piece))
+                yield from (_video(entry, Rows.none()) for entry in entries.values())
 
-    def _entries(self, chunk: Chunk) -> Any:
-        return json.loads(zlib.decompress(self._services.objects.get(chunk["key"])))
+    def rows(self) -> Iterator[tuple[int, int, Rows]]:
+        """The key, the group and the stored rows of each video that has any."""
+        for chunk in self._chunks:
+            entries = {entry[0]: entry[:4] for entry in self._entries(chunk)}
+            yield from ((key, entries[key][1], stored_rows(piece)) for key, piece in self._pieces(entries))
 
-    def _with_rows(self, entries: dict[int, Any]) -> Iterator[Video]:
+    def _entries(self, chunk: Chunk, keys: set[int] | None = None) -> Iterator[Any]:
+        """Each is a line that opens with its key, so that only those wanted are parsed."""
+        lines = zlib.decompress(self._services.objects.get(chunk["key"])).decode().split("\n")
+        return (json.loads(line) for line in lines if keys is None or int(line[1 : line.index(",")]) in keys)
+
+    def _pieces(self, entries: Mapping[int, Any]) -> Iterator[tuple[int, bytes]]:
         pictured = [key for key, _, row_count, *_ in entries.values() if row_count]
-        for stored, piece in read_pieces(
-            self._services.catalog, self._services.objects, self._encoder, "rows", pictured
-        ):
-            # A video that was replaced after the listing teaches its words alone, like one that was removed.
-            if stored.content == entries[stored.video][3]:
-                yield _video(entries.pop(stored.video), rows_from(piece))
-        yield from (_video(entry, Rows.none()) for entry in entries.values())
+        pieces = read_pieces(self._services.catalog, self._services.objects, self._encoder, "rows", pictured)
+        # A video that was replaced after the listing teaches its words alone, like one that was removed.
+        return ((stored.video, piece) for stored, piece in pieces if stored.content == entries[stored.video][3])
 
 
 def _lesson(entry: Any) -> Lesson:

@@ -31,8 +31,13 @@ def to_pieces(features: VideoFeatures) -> "Pieces":
 
 
 def rows_from(piece: bytes) -> Rows:
-    arrays = codec.decode(piece)
-    return Rows(arrays["shots"], arrays["spans"], arrays["vectors"].astype(np.float32))
+    rows = stored_rows(piece)
+    return Rows(rows.shots, rows.spans, rows.vectors.astype(np.float32))
+
+
+def stored_rows(piece: bytes) -> Rows:
+    """With the vectors still in half precision, for a reader that widens only some, or only briefly."""
+    return Rows(**codec.decode(piece))
 
 
 def shots_from(piece: bytes) -> NDArray[np.float64]:

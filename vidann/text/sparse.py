@@ -1,6 +1,6 @@
 """The few operations on sparse count matrices that SciPy lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,18 @@ from scipy.sparse import csr_array
 
 from vidann.core.arrays import Arrays, Ints
 
+BLOCK_ENTRIES = 1 << 18
+"""Of a library's matrix, worked on at once. Larger temporaries cost page faults, and fall out of the cache."""
+
 
 def find(ordered: Ints, wanted: Ints) -> Ints:
     """Where each wanted number is among sorted ones, or -1."""
     if not len(ordered):
         return np.full(np.shape(wanted), -1)
-    places = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
+    # Given two types, NumPy would convert all the sorted ones. A number that does not fit fails the comparison.
+    places = np.minimum(
+        np.searchsorted(ordered, np.asarray(wanted).astype(ordered.dtype, copy=False)), len(ordered) - 1
+    )
     return np.where(ordered[places] == wanted, places, -1)
 
 
@@ -42,8 +48,24 @@ def with_data(matrix: csr_array, data: NDArray[Any]) -> csr_array:
 
 def select(matrix: csr_array, kept: NDArray[np.bool_]) -> csr_array:
     """Only the entries that are marked."""
-    starts = np.concatenate([[0], np.cumsum(kept)])[matrix.indptr].astype(matrix.indptr.dtype)
-    return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+    places = np.flatnonzero(kept)
+    starts = np.searchsorted(places, matrix.indptr).astype(matrix.indptr.dtype)
+    return csr_array((matrix.data.take(places), matrix.indices.take(places), starts), shape=matrix.shape)
+
+
+def row_blocks(sizes: NDArray[Any], limit: int) -> Iterator[slice]:
+    """Runs of rows whose sizes add up to about the limit, which bounds the memory for working on one."""
+    edges = [0, *np.flatnonzero(np.diff(np.cumsum(sizes) // limit)) + 1, len(sizes)]
+    return map(slice, edges, edges[1:])
+
+
+def column_sums(matrix: csr_array) -> NDArray[np.float64]:
+    """In double precision, with no copy of the entries."""
+    sums = np.zeros(matrix.shape[1])
+    for start in range(0, matrix.nnz, BLOCK_ENTRIES):
+        block = slice(start, start + BLOCK_ENTRIES)
+        np.add.at(sums, matrix.indices[block], matrix.data[block].astype(np.float64))
+    return sums
 
 
 def incidence(rows: Sequence[Ints], width: int) -> csr_array:

@@ -121,7 +121,9 @@ def test_a_prolific_channel_counts_as_one_video():
     other = video(2000, tags=["brand"], vectors=[CENTRES[1]])
     fitted = fit(Ridge, [*topic_library(), *copies, other])
     examples = fitted.model.examples
-    assert examples.weights[examples.groups == copies[0].group].sum() == pytest.approx(examples.weights[0], rel=1e-3)
+    assert examples.weights[np.isin(examples.keys, [copy.key for copy in copies])].sum() == pytest.approx(
+        examples.weights[0], rel=1e-3
+    )
     scores = fitted.scores(video(vectors=[CENTRES[0]]))
     assert scores["brand"] < min(scores[tag] for tag in topic_tags(0))
 

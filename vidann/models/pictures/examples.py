@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from vidann.core.arrays import Arrays, Floats, Ints, nest, unnest
-from vidann.models.pictures.kernel import chunks
-from vidann.text.sparse import matrix_from_arrays, matrix_to_arrays, with_data
+from vidann.index.compiled import kernel, read_only
+from vidann.models.pictures.kernel import Basis, chunks
+from vidann.text.sparse import entry_rows, matrix_from_arrays, matrix_to_arrays
 
 # Leverages are below 1 by the penalty. This only guards against their rounding.
 _MIN_SLACK = 1e-3
@@ -18,22 +19,24 @@ _MIN_SLACK = 1e-3
 @dataclass(frozen=True, slots=True)
 class Examples:
     keys: NDArray[np.int32]  # (videos,) sorted
-    groups: NDArray[np.int64]
     weights: Floats
-    features: NDArray[np.float16]  # (videos, landmarks) in the `Basis`
+    vectors: NDArray[np.float16]  # (videos, the encoder's width) their features are wider, and quick to make again
     targets: csr_array  # (videos, tags) 1 for a tag that the video has, negative for one rejected
 
-    def sums(self, places: Ints) -> tuple[Ints, Floats]:
-        """The tags of these videos, and what they add to each: its coefficients, its targets' sum, and its uses."""
+    def table(self, basis: Basis) -> Floats:
+        """For each tag: its coefficients, its targets' sum, and its uses."""
+        table = np.zeros((self.targets.shape[1], len(basis.mixing) + 2), np.float32)
+        for some in chunks(len(self.keys)):
+            targets = self.targets[some]
+            _add(table, targets.indices, targets, self.weights[some], basis.features(self.vectors[some]))
+        return table
+
+    def sums(self, places: Ints, features: Floats) -> tuple[Ints, Floats]:
+        """The tags of these videos, and what they add to the table's row for each."""
         targets = self.targets[places]
-        tags, columns = np.unique(targets.indices, return_inverse=True)
-        weighted = targets.data * np.repeat(self.weights[places], np.diff(targets.indptr))
-        targets = csr_array((weighted, columns, targets.indptr), shape=(len(places), len(tags)))
-        sums = np.zeros((len(tags), self.features.shape[1] + 2), np.float32)
-        for some in chunks(len(places), 32_768):
-            sums[:, :-2] += targets[some].T @ self.features[places[some]].astype(np.float32)
-        sums[:, -2] = targets.sum(axis=0)
-        sums[:, -1] = with_data(targets, np.maximum(weighted, 0)).sum(axis=0)
+        tags, rows = np.unique(targets.indices, return_inverse=True)
+        sums = np.zeros((len(tags), features.shape[1] + 2), np.float32)
+        _add(sums, rows, targets, self.weights[places], features)
         return tags, sums
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -45,7 +48,24 @@ class Examples:
         return cls(targets=targets, **{name: arrays[name] for name in _PLAIN_ARRAYS})
 
 
-_PLAIN_ARRAYS = ("keys", "groups", "weights", "features")
+_PLAIN_ARRAYS = ("keys", "weights", "vectors")
+
+
+def _add(table: Floats, rows: Ints, targets: csr_array, weights: Floats, features: Floats) -> None:
+    """Adds each target to its row. A sparse product would make a table as large as the whole for each block."""
+    videos = entry_rows(targets)
+    amounts = read_only(targets.data * weights[videos], np.float32)
+    _add_features(table, read_only(rows, np.int64), videos, amounts, read_only(features, np.float32))
+
+
+@kernel
+def _add_features(table: Floats, rows: Ints, videos: Ints, amounts: Floats, features: Floats) -> None:
+    for entry in range(len(rows)):
+        row, own, amount = table[rows[entry]], features[videos[entry]], amounts[entry]
+        for column in range(len(own)):
+            row[column] += amount * own[column]
+        row[-2] += amount
+        row[-1] += max(amount, np.float32(0))
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ _MIN_GROUPS = 12
 _JITTER = 1e-3
 # In a library of near-copies, a sharper kernel would only magnify rounding.
 _LEAST_DISTANCE = 0.02
-_CHUNK = 4096
+_CHUNK = 2048
 _VIDEOS_PER_LANDMARK = 12
 _LANDMARK_SOURCES = 16_384
 
@@ -65,7 +65,11 @@ class Setting:
 
     def kernel(self, vectors: NDArray[np.floating], others: NDArray[np.floating]) -> Floats:
         halves = (vectors**2).sum(axis=1, keepdims=True) / 2 + (others**2).sum(axis=1) / 2
-        values: Floats = 1 + np.exp(self.sharpness * (vectors @ others.T - halves))
+        values: Floats = vectors @ others.T
+        values -= halves
+        values *= self.sharpness
+        np.exp(values, out=values)
+        values += 1
         return values
 
 
@@ -78,7 +82,7 @@ class Basis:
     mixing: Floats  # (landmarks, landmarks)
 
     @classmethod
-    def fit(cls, setting: Setting, landmarks: Floats, vectors: Floats, weights: Floats) -> Self:
+    def fit(cls, setting: Setting, landmarks: Floats, vectors: NDArray[np.floating], weights: Floats) -> Self:
         identity = np.eye(len(landmarks))
         # In two steps, since in one the matrix's condition number would be squared.
         precise = landmarks.astype(np.float64)
@@ -90,18 +94,18 @@ class Basis:
             normal += features.T @ features
         return cls(setting, landmarks, (first @ _whitening(normal)).astype(np.float32))
 
-    def features(self, vectors: Floats) -> Floats:
-        return self.setting.kernel(vectors, self.landmarks) @ self.mixing
+    def features(self, vectors: NDArray[np.floating]) -> Floats:
+        return self.setting.kernel(np.asarray(vectors, np.float32), self.landmarks) @ self.mixing
 
 
-def choose_landmarks(vectors: Floats, groups: Ints, count: int) -> Floats:
+def choose_landmarks(vectors: NDArray[np.floating], groups: Ints, count: int) -> Floats:
     """Every video if there is room, which is exact. Otherwise the middles of small neighbourhoods.
 
     Sampled videos would be less accurate, and would themselves be scored better than any new video is.
     """
     if len(vectors) <= count:
-        return vectors
-    sources = vectors[spread_sample(groups, _LANDMARK_SOURCES, len(groups))]
+        return vectors.astype(np.float32)
+    sources = vectors[spread_sample(groups, _LANDMARK_SOURCES, len(groups))].astype(np.float32)
     nearest = np.concatenate(
         [best_places(sources[:count][some] @ sources.T, _VIDEOS_PER_LANDMARK) for some in chunks(count, 256)]
     )

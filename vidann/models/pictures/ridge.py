@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from vidann.core.neighbours import NOBODY
 from vidann.metrics.folds import spread_sample
 from vidann.models.batch import Batch
 from vidann.models.pictures.examples import Examples, Removal
-from vidann.models.pictures.kernel import Basis, Setting, choose_landmarks, chunks
+from vidann.models.pictures.kernel import Basis, Setting, choose_landmarks
 from vidann.models.pictures.linear import LinearModel, Sight
 from vidann.models.pictures.logistic import fit_logistic
 from vidann.models.pictures.syllabus import Syllabus
@@ -43,7 +44,7 @@ _DEFAULT_LINK = np.array([1, 0, 0, 3, 0], np.float32)
 @dataclass(frozen=True, eq=False)
 class Ridge(LinearModel):
     words: NDArray[np.int32]
-    table: Floats  # (tags, landmarks + 2) see `Examples.sums`
+    table: Floats  # (tags, landmarks + 2) see `Examples.table`
     basis: Basis
     examples: Examples
     link: Floats
@@ -58,13 +59,14 @@ class Ridge(LinearModel):
         tried = spread_sample(groups, _TUNING_VIDEOS, MAX_PER_GROUP)
         targets = syllabus.targets[tried]
         commonest = np.argsort(-targets.sum(axis=0), kind="stable")[:_TUNING_TAGS]
-        setting = Setting.choose(vectors[tried], weights[tried], groups[tried], targets[:, commonest])
+        setting = Setting.choose(
+            vectors[tried].astype(np.float32), weights[tried], groups[tried], targets[:, commonest]
+        )
 
         count = min(MAX_LANDMARKS, max(_MAX_COEFFICIENTS // len(syllabus.words), _MIN_LANDMARKS))
         basis = Basis.fit(setting, choose_landmarks(vectors, groups, count), vectors, weights)
-        features = np.concatenate([basis.features(vectors[some]).astype(np.float16) for some in chunks(len(vectors))])
-        examples = Examples(syllabus.keys, groups, weights, features, syllabus.targets)
-        model = cls(syllabus.words, examples.sums(np.arange(len(vectors)))[1], basis, examples, _DEFAULT_LINK)
+        examples = Examples(syllabus.keys, weights, vectors, syllabus.targets)
+        model = cls(syllabus.words, examples.table(basis), basis, examples, _DEFAULT_LINK)
         return replace(model, link=model._fit_link(training))
 
     def cues(self, batch: Batch, candidates: csr_array) -> Floats:
@@ -102,8 +104,9 @@ class Ridge(LinearModel):
         examples = self.examples
         hidden = find(examples.keys, batch.hidden)
         hidden = hidden[hidden >= 0]
-        without_hidden, hidden_sums = Removal.of(self._weighted(hidden)), examples.sums(hidden)
-        shown_weight = examples.weights.sum() - examples.weights[hidden].sum()
+        weighted, hidden_sums = self._taught(hidden)
+        without_hidden = Removal.of(weighted)
+        shown_weight = self._weight - examples.weights[hidden].sum()
         features = without_hidden.whiten(self.basis.features(np.concatenate([one.vectors for one in views])))
         by_query = np.split(features, np.cumsum([len(one.vectors) for one in views])[:-1])
 
@@ -113,9 +116,12 @@ class Ridge(LinearModel):
             owners.setdefault((key if group == NOBODY else NOBODY, group), []).append(place)
         sights = {}
         for (key, group), places in owners.items():
-            own = np.setdiff1d(np.flatnonzero((examples.keys == key) | (examples.groups == group)), hidden)
-            without_own = Removal.of(without_hidden.whiten(self._weighted(own)))
-            unlearnt = [hidden_sums, examples.sums(own)] if len(own) else [hidden_sums]
+            keys = np.array([key]) if group == NOBODY else batch.corpus.keys[batch.corpus.members(np.array([group]))[1]]
+            own = find(examples.keys, keys)
+            own = own[(own >= 0) & (find(hidden, own) < 0)]
+            weighted, own_sums = self._taught(own)
+            without_own = Removal.of(without_hidden.whiten(weighted))
+            unlearnt = [sums for sums in (hidden_sums, own_sums) if len(sums[0])]
             # Against the sum of a tag's targets, this takes its base rate off: what is left is the pictures' doing.
             centring = np.array([-1 / max(shown_weight - examples.weights[own].sum(), _MIN_USES), 0], np.float32)
             for place in places:
@@ -124,15 +130,19 @@ class Ridge(LinearModel):
                 sights[place] = Sight(solved, views[place].overviews, unlearnt)
         return [sights[place] for place in range(len(queries))]
 
-    def _weighted(self, places: Ints) -> Floats:
-        return np.multiply(
-            self.examples.features[places], np.sqrt(self.examples.weights[places, None]), dtype=np.float32
-        )
+    @cached_property
+    def _weight(self) -> float:
+        return float(self.examples.weights.sum())
+
+    def _taught(self, places: Ints) -> tuple[Floats, tuple[Ints, Floats]]:
+        """What these examples add to the normal equations, as weighted features, and to the table."""
+        features = self.basis.features(self.examples.vectors[places])
+        return features * np.sqrt(self.examples.weights[places, None]), self.examples.sums(places, features)
 
     def _shares(self, uses: Floats) -> Floats:
         """NaN for a tag that only the videos left out had."""
         steps = np.round(np.log2(np.where(uses > _MIN_USES, uses, np.nan)) * _STEPS_PER_DOUBLING)
-        shares: Floats = 2 ** (steps / _STEPS_PER_DOUBLING) / (self.examples.weights.sum() + 1)
+        shares: Floats = 2 ** (steps / _STEPS_PER_DOUBLING) / (self._weight + 1)
         return shares
 
     def _signs(self, batch: Batch, candidates: csr_array) -> Floats:

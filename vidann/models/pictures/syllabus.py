@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from vidann.core.arrays import Floats
 from vidann.models.pictures.views import pooled
 from vidann.models.trials import Training
-from vidann.text.sparse import incidence, select, with_data
+from vidann.text.sparse import column_sums, incidence, select, with_data
 
 # An absent tag is 0, since uploaders leave true tags out. A reviewer's no is as sure as a yes.
 REJECTED = -1.0
@@ -23,7 +23,7 @@ class Syllabus:
     keys: NDArray[np.int32]  # (videos,) sorted
     groups: NDArray[np.int64]
     weights: Floats
-    vectors: Floats
+    vectors: NDArray[np.float16]
     words: NDArray[np.int32]  # (tags,) sorted numbers in the vocabulary
     targets: csr_array  # (videos, tags)
 
@@ -38,13 +38,12 @@ class Syllabus:
         had = with_data(uses, np.ones(uses.nnz, np.float32))
         rejected = _rejections(training, keys)
         targets = (had + REJECTED * (rejected - rejected.multiply(had))).astype(np.float32)
-        wanted = keys[np.diff(targets.indptr) > 0].tolist()
-        vectors = {video.key: pooled(video.rows) for video in training.teachers.videos(wanted) if len(video.rows)}
-        taught = np.flatnonzero(np.isin(keys, list(vectors)))
-        if not (targets[taught].data > 0).any():
-            return None
+        vectors, seen = _vectors(training, keys, np.diff(targets.indptr) > 0)
+        taught = np.flatnonzero(seen)
         targets = targets[taught]
-        used = np.unique(targets.indices[targets.data > 0])
+        used = np.flatnonzero(column_sums(with_data(targets, targets.data > 0)))
+        if not len(used):
+            return None
 
         # A use weighs 1 / n if n videos of the group have that tag, so a group's copies add up to one video.
         counts = np.diff(uses.indptr)
@@ -54,14 +53,28 @@ class Syllabus:
             keys=keys[taught],
             groups=corpus.groups[places[taught]],
             weights=(weights / max(weights.mean(), 1 / _MAX_WEIGHT)).astype(np.float32),
-            vectors=np.stack([vectors[key] for key in keys[taught].tolist()]),
+            vectors=vectors[taught],
             words=used.astype(np.int32),
             targets=targets[:, used].sorted_indices(),
         )
 
 
+def _vectors(
+    training: Training, keys: NDArray[np.int32], wanted: NDArray[np.bool_]
+) -> tuple[NDArray[np.float16], NDArray[np.bool_]]:
+    """A row for each key, and which rows were filled: a video may have lost its pictures since it was listed."""
+    vectors, seen = np.zeros((len(keys), 0), np.float16), np.zeros(len(keys), np.bool_)
+    for video in training.teachers.videos(keys[wanted].tolist()):
+        if len(video.rows):
+            if not vectors.size:
+                vectors = np.zeros((len(keys), video.rows.vectors.shape[1]), np.float16)
+            place = keys.searchsorted(np.int32(video.key))
+            vectors[place], seen[place] = pooled(video.rows), True
+    return vectors, seen
+
+
 def _rejections(training: Training, keys: NDArray[np.int32]) -> csr_array:
     vocabulary, nothing = training.corpus.vocabulary, np.empty(0, np.intp)
-    numbers = {one.key: vocabulary.numbers(one.rejected) for one in training.teachers.lessons() if one.rejected}
+    numbers = {one.key: vocabulary.numbers(one.rejected) for one in training.teachers.rejecting()}
     rows = (numbers.get(key, nothing) for key in keys.tolist())
     return incidence([np.sort(row[row >= 0]) for row in rows], len(vocabulary))

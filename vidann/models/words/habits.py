@@ -68,7 +68,7 @@ def _with_match(evidence: Evidence, video: int) -> Evidence:
 def _habits(batch: Batch) -> Habits:
     corpus = batch.corpus
     groups = np.array([video.group for video in batch.videos], np.int64)
-    members = np.flatnonzero(np.isin(corpus.groups, groups) & (not batch.without_groups))[::-1]
+    members = corpus.members(groups[:0] if batch.without_groups else np.unique(groups))[1][::-1]
     members = members[find(batch.hidden, corpus.keys[members]) < 0]
     members = members[(corpus.weights[members] > 0).sum(axis=1) > 0]
     members = members[np.argsort(corpus.groups[members], kind="stable")]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -17,12 +16,14 @@ from vidann.models.trials import Training
 from vidann.models.words.reading import best_allowed, logs, query_slices, telling_words, writing_of
 from vidann.models.words.study import study_of
 from vidann.models.words.tallies import ROUNDING, Tally
+from vidann.text.cooccurrence import pair_counts
 from vidann.text.sparse import (
     entry_places,
     entry_rows,
     find,
     matrix_from_arrays,
     matrix_to_arrays,
+    row_blocks,
     select,
     summing,
     with_data,
@@ -50,7 +51,7 @@ PSEUDO_COUNT = 2
 # A word, its stem and its pairs all say the same, and are counted in several rows.
 SCALE = 0.5
 # Bounds the memory for the pairs that are counted before they are pruned.
-_BLOCK_PAIRS = 20_000_000
+_BLOCK_PAIRS = 4_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +94,7 @@ class TextLearnt:
             shares.append(tally.shares[:, kept])
             totals.append(tally.totals[kept])
         known, tally = np.concatenate(features), Tally(hstack(shares, format="csr"), np.concatenate(totals))
+        shares.clear()
         return cls(known, tally, study.labels, _count_pairs(known, tally, study.labels))
 
     def score(self, batch: Batch) -> csr_array:
@@ -168,10 +170,8 @@ def _count_pairs(features: Ints, tally: Tally, labels: csr_array) -> csr_array:
     by_feature = tally.shares.T.tocsr()
     # With any one group left out, every pair that passes is still in the table.
     floors = _floors(features >> TERM_BITS, tally.totals - 1)
-    work = np.bincount(entry_rows(by_feature), np.diff(labels.indptr)[by_feature.indices], len(features))
-    edges = [0, *np.flatnonzero(np.diff(np.cumsum(work) // _BLOCK_PAIRS)) + 1, len(features)]
     blocks = []
-    for start, end in pairwise(edges):
-        pairs = by_feature[start:end] @ labels
-        blocks.append(select(pairs, pairs.data > np.repeat(floors[start:end], np.diff(pairs.indptr))).sorted_indices())
+    for some in row_blocks(np.minimum(pair_counts(by_feature, labels), labels.shape[1]), _BLOCK_PAIRS):
+        pairs = by_feature[some] @ labels
+        blocks.append(select(pairs, pairs.data > np.repeat(floors[some], np.diff(pairs.indptr))).sorted_indices())
     return vstack(blocks, format="csr")

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from vidann.core.arrays import Arrays, Floats, Ints, nest, unnest
 from vidann.core.suggestions import Evidence
@@ -19,10 +19,13 @@ from vidann.models.words.study import PLACES, found_columns, study_of
 from vidann.models.words.tallies import ROUNDING, Tally
 from vidann.text.phrases import Finds, Phrases
 from vidann.text.sparse import (
+    BLOCK_ENTRIES,
+    column_sums,
     entry_places,
     entry_rows,
     matrix_from_arrays,
     matrix_to_arrays,
+    row_blocks,
     select,
     values_at,
     with_data,
@@ -72,9 +75,9 @@ class TextMatch:
         study, size = study_of(training), len(corpus.vocabulary)
         overlap, tally = Overlap.of(study.names, corpus), Tally.of(study.found, corpus.groups)
         shares = tally.shares
-        using = with_data(shares, shares.data * values_at(study.labels, entry_rows(shares), shares.indices % size))
-        using = select(using, using.data != 0)
-        used = np.bincount(using.indices, using.data, using.shape[1]).astype(np.float32)
+        blocks = row_blocks(np.diff(shares.indptr), BLOCK_ENTRIES)
+        using = vstack([_using(shares[videos], study.labels[videos]) for videos in blocks], format="csr")
+        used = column_sums(using).astype(np.float32)
 
         # Each tag counts alike, since the usual rate matters only to the rare ones.
         tried = (tally.totals.reshape(len(PLACES), size) > 0) & corpus.tags
@@ -171,6 +174,11 @@ class TextMatch:
         usual = self.usual[places, _lengths(self.overlap)[tags]] * np.where(tried, 1, UNTRIED)
         rates = (np.minimum(used, groups) + PSEUDO_COUNT * usual) / (groups + PSEUDO_COUNT)
         return Named(queries, places, tags, groups, rates.astype(np.float32), finds, entries)
+
+
+def _using(shares: csr_array, labels: csr_array) -> csr_array:
+    using = with_data(shares, shares.data * values_at(labels, entry_rows(shares), shares.indices % labels.shape[1]))
+    return select(using, using.data != 0)
 
 
 def _lengths(overlap: Overlap) -> Ints:

@@ -98,10 +98,11 @@ class TextNeighbours:
         weights = select(weights, weights.data > 0)
         tally = Tally.of(weights, training.corpus.groups)
         # Rarity is the query's to weigh, so that nothing stored for a teacher depends on a group that is left out.
-        rows = entry_rows(weights)
-        weights.data /= np.sqrt(np.bincount(rows, weights.data**2))[rows]
-        postings, shares = weights.T.tocsr(), tally.shares.T.tocsr()
-        return cls(study.hashes, tally, strongest(postings, postings.data * shares.data, MAX_POSTINGS), study.labels)
+        lengths = np.sqrt(with_data(weights, weights.data**2) @ np.ones(weights.shape[1], np.float32))
+        weights.data /= np.repeat(lengths, np.diff(weights.indptr))
+        postings, strengths = weights.T.tocsr(), tally.shares.T.tocsr().data
+        strengths *= postings.data
+        return cls(study.hashes, tally, strongest(postings, strengths, MAX_POSTINGS), study.labels)
 
     def score(self, batch: Batch) -> csr_array:
         votes = batch.shared(self._voters, VIEWS[0]).votes(POWERS[0])
@@ -189,7 +190,8 @@ class TextNeighbours:
         starts = np.searchsorted(queries, np.arange(len(batch) + 1)).astype(np.int32)
         asked = csr_array((weights, features.astype(np.int32), starts), shape=(len(batch), len(self.hashes)))
 
-        hidden = np.isin(corpus.keys, leave_out.hidden)
+        hidden, places = np.zeros(len(corpus.keys), np.bool_), find(corpus.keys, leave_out.hidden)
+        hidden[places[places >= 0]] = True
         chosen = []
         for first in range(0, len(batch), _QUERIES_AT_ONCE):
             reached = asked[first : first + _QUERIES_AT_ONCE] @ self.postings

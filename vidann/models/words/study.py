@@ -55,11 +55,13 @@ def _study(training: Training) -> Study:
     size = len(vocabulary)
     names = [vocabulary.spelling(word) for word in range(size)]
     phrases = _phrases(training, names)
-    hashes, kinds, sizes, found = [], [], [], []
+    hashes, places, kinds, sizes, found = [], [], [], [], []
     rejected: list[tuple[int, int]] = []
     for lessons in _in_parts(training):
         writing = Writing.of([one.metadata if one.metadata.tags or one.rejected else Metadata() for one in lessons])
-        hashes.append(writing.terms.hashes)
+        distinct, among = np.unique(writing.terms.hashes, return_inverse=True)
+        hashes.append(distinct)
+        places.append(among.astype(np.int32))
         kinds.append(writing.terms.kinds)
         sizes.append(np.bincount(writing.terms.videos, minlength=len(lessons)))
         finds = phrases.find(writing)
@@ -67,12 +69,14 @@ def _study(training: Training) -> Study:
         found.append(csr_array((np.ones(len(finds.tags), np.bool_), cells), shape=(len(lessons), len(PLACES) * size)))
         rejected += [(one.key, word) for one in lessons if one.rejected for word in vocabulary.numbers(one.rejected)]
 
-    terms, columns = np.unique(np.concatenate(hashes), return_inverse=True)
+    terms = np.sort(np.concatenate(hashes))
+    terms = terms[np.diff(terms, prepend=-1) > 0]  # Several times quicker than `unique`, which hashes.
     starts = np.concatenate([[0], *sizes]).cumsum()
-    small = np.int32 if len(columns) <= np.iinfo(np.int32).max else np.int64
-    matrix = csr_array(
-        (np.concatenate(kinds), columns.astype(small), starts.astype(small)), shape=(len(corpus.keys), len(terms))
-    )
+    small = np.int32 if starts[-1] <= np.iinfo(np.int32).max else np.int64
+    for distinct, among in zip(hashes, places, strict=True):
+        among[:] = np.searchsorted(terms, distinct)[among]
+    entries = np.concatenate(kinds), np.concatenate(places, dtype=small), starts.astype(small)
+    matrix = csr_array(entries, shape=(len(corpus.keys), len(terms)))
     return Study(terms, matrix, _labels(training, rejected), names, phrases, vstack(found, format="csr"))
 
 

@@ -11,7 +11,7 @@ from vidann.core.arrays import Arrays, Floats, Ints, nest, unnest
 from vidann.core.neighbours import NOBODY
 from vidann.models.batch import Batch
 from vidann.text.cooccurrence import group_weights
-from vidann.text.sparse import entry_rows, find, matrix_from_arrays, matrix_to_arrays, with_data
+from vidann.text.sparse import column_sums, entry_rows, find, matrix_from_arrays, matrix_to_arrays
 
 # What is left of a single-precision count once all its shares are taken out, at most.
 ROUNDING = 1e-3
@@ -27,7 +27,7 @@ class Tally:
     @classmethod
     def of(cls, having: csr_array, groups: Ints) -> Self:
         shares = group_shares(having, groups)
-        return cls(shares, np.bincount(shares.indices, shares.data, shares.shape[1]).round().astype(np.float32))
+        return cls(shares, column_sums(shares).round().astype(np.float32))
 
     def left_out(self, batch: Batch, queries: Ints, features: Ints) -> csr_array:
         """(pairs, videos) for each pair of a query and a feature, the shares that the query must not count."""
@@ -59,7 +59,8 @@ class Tally:
 
 def group_shares(having: csr_array, groups: Ints) -> csr_array:
     weights = group_weights(having, groups)
-    return with_data(weights, weights.data**2)
+    weights.data **= 2
+    return weights
 
 
 def _left_out(batch: Batch) -> tuple[Ints, Ints, Ints, Ints]:
@@ -71,9 +72,9 @@ def _left_out(batch: Batch) -> tuple[Ints, Ints, Ints, Ints]:
     groups, group_owners = np.unique(leave_out.groups[grouped], return_inverse=True)
     owners = len(groups) + np.arange(len(batch))
     owners[grouped] = group_owners
-    in_groups = find(groups, corpus.groups)
+    of_groups, in_groups = corpus.members(groups)
     alone = np.where(grouped, -1, find(corpus.keys, leave_out.videos))
-    member_owners = np.concatenate([in_groups[in_groups >= 0], owners[alone >= 0]])
-    members = np.concatenate([np.flatnonzero(in_groups >= 0), alone[alone >= 0]])
+    member_owners = np.concatenate([of_groups, owners[alone >= 0]])
+    members = np.concatenate([in_groups, alone[alone >= 0]])
     shown = ~np.isin(members, hidden)
     return owners, member_owners[shown], members[shown], hidden[hidden >= 0]
