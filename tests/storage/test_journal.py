@@ -1,5 +1,6 @@
 """Random histories on one machine, restored from a copy of the folder and the newest journal."""
 
+import io
 import random
 import shutil
 
@@ -45,3 +46,24 @@ def test_a_restore_shows_no_video_that_the_lost_library_kept_out_or_hid(seed, tm
         found = privacy(library)
     assert found.keys() == expected.keys()
     assert all(found[video_id] for video_id, private in expected.items() if private)
+
+
+def test_a_restore_keeps_the_uploads_that_came_after_the_backup(tmp_path):
+    home, backup = tmp_path / "library", tmp_path / "backup"
+    with Library(home) as library:
+        for name in ("kept", "replaced", "removed"):
+            library.upload(name, io.BytesIO(name.encode()))
+    shutil.copytree(home, backup, ignore=shutil.ignore_patterns("objects"))
+    with Library(home) as library:
+        library.upload("replaced", io.BytesIO(b"new bytes"))
+        library.collect()
+        for name in ("late", "late and removed"):
+            library.upload(name, io.BytesIO(name.encode()))
+        library.remove("removed", "late and removed")
+    shutil.move(home / "objects", backup)
+    with Library(backup) as library:
+        restored = library.restore()
+        library.collect()
+    assert (restored.lost_uploads, restored.unclaimed_uploads) == (1, 2)
+    left = {(path.parent.name, path.read_bytes()) for path in backup.glob("objects/[ou]*/*")}
+    assert left == {("originals", b"kept"), ("unclaimed", b"new bytes"), ("unclaimed", b"late")}

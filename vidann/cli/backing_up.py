@@ -48,3 +48,9 @@ def restore(
     if restored.lost_packs or restored.lost_snapshots:
         lost = f"{count(restored.lost_packs, 'pack')} and {count(restored.lost_snapshots, 'snapshot')}"
         say(f"{lost} were missing. The DAGs, or `vidann extract` and `vidann rebuild`, make up for them.")
+    if restored.lost_uploads:
+        lacking = count(restored.lost_uploads, "uploaded file")
+        say(f"The object store lacks {lacking}. Copy the backup's originals/ there, or upload them again.")
+    if restored.unclaimed_uploads:
+        moved = count(restored.unclaimed_uploads, "uploaded file")
+        say(f"Moved {moved} that the catalog does not know to unclaimed/. Upload those you need, then delete it.")

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from vidann.core.errors import LibraryError
 from vidann.pipeline.services import Services
-from vidann.storage import backups, changes, features, journal, ownership, snapshots
+from vidann.sources import content_hash
+from vidann.storage import backups, changes, features, journal, originals, ownership, snapshots, videos
+from vidann.storage.catalog import pages
 from vidann.storage.encoders import queue_extractions
+from vidann.storage.leases import expire_leases
 from vidann.storage.replay import replay
 
 
@@ -15,10 +18,14 @@ class Restored:
     made_private: int
     lost_packs: int
     lost_snapshots: int
+    lost_uploads: int
+    """Videos whose uploaded file the store lacks."""
+    unclaimed_uploads: int
+    """Uploaded files that the catalog does not know, which were moved out of collection's way."""
 
 
 def restore(services: Services, *, repair: bool = False) -> Restored:
-    """All of it or none of it is done, and it can be repeated."""
+    """It can be repeated, and a restored dump stays shut until all of it is done."""
     catalog, objects = services.catalog, services.objects
     with catalog.read() as db:
         packs, kept = features.pack_use(db), snapshots.kept(db)
@@ -42,7 +49,37 @@ def restore(services: Services, *, repair: bool = False) -> Restored:
         features.forget_packs(db, lost_packs)
         snapshots.forget_lost(db, lost_snapshots)
         queue_extractions(db)
+    lost_uploads, unclaimed = _check_uploads(services)
+    with catalog.write() as db:
         backups.note_restored(db)
     ownership.take(catalog, objects)
     journal.save(catalog, objects)
-    return Restored(removed, made_private, len(lost_packs), len(lost_snapshots))
+    return Restored(removed, made_private, len(lost_packs), len(lost_snapshots), lost_uploads, unclaimed)
+
+
+def _check_uploads(services: Services) -> tuple[int, int]:
+    """How many are lost, and how many were moved. One that came after the backup may be its video's only copy."""
+    catalog = services.catalog
+    expire_leases(catalog)
+    with catalog.read() as db:
+        lost, moved = originals.count(db), 0
+    for page in pages(services.objects.list(f"{originals.AREA}/")):
+        sizes = {stored.key: stored.size for stored in page if originals.key_at(originals.location(stored.key))}
+        with catalog.read() as db:
+            named, writing = originals.named(db, sizes), originals.held(db, sizes)
+        lost -= len(named)
+        moved += sum(_keep_unclaimed(services, key, sizes[key]) for key in sizes.keys() - named - writing)
+    return max(lost, 0), moved
+
+
+def _keep_unclaimed(services: Services, key: str, size: int) -> bool:
+    """A removed video's file is left to collection."""
+    with services.files.open(originals.location(key)) as stream:
+        content = content_hash(stream, size)
+        with services.catalog.read() as db:
+            if videos.removed(db, (), [content]):
+                return False
+        stream.seek(0)
+        services.objects.put_stream(key.replace(originals.AREA, originals.UNCLAIMED, 1), stream)
+    services.objects.delete([key])
+    return True

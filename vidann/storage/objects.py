@@ -13,7 +13,7 @@ from vidann.core.errors import LibraryError, Unavailable
 
 COLLECTED_AREAS = ("packs", "snapshots", "scratch", "prints")
 """Objects here last only as long as the catalog names them."""
-AREAS = (*COLLECTED_AREAS, "models", "originals")
+AREAS = (*COLLECTED_AREAS, "models", "originals", "unclaimed")
 """Every key starts with one of these."""
 COPY_BYTES = 4 << 20
 

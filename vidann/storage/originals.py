@@ -7,12 +7,14 @@ still on its way from one that no video has any more.
 import re
 from collections.abc import Collection
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from vidann.storage import backups
 from vidann.storage.schema import leases, videos
 
 AREA = "originals"
+UNCLAIMED = "unclaimed"
+"""Where a restore puts those that its catalog does not know. Only the operator deletes them."""
 SCHEME = "library"
 """Of a location in the object store, which stays true when the library is moved or restored elsewhere."""
 
@@ -39,10 +41,15 @@ def held(db: Connection, keys: Collection[str]) -> set[str]:
     return {one for one in keys if one.partition(".")[0] in writing}
 
 
+def count(db: Connection) -> int:
+    return db.execute(select(func.count()).where(videos.c.location.startswith(location(AREA)))).scalar_one()
+
+
+def named(db: Connection, keys: Collection[str]) -> set[str]:
+    by_location = {location(one): one for one in keys}
+    return {by_location[one] for one in db.scalars(select(videos.c.location).where(videos.c.location.in_(by_location)))}
+
+
 def unused(db: Connection, keys: Collection[str]) -> list[str]:
     """None while a backup is open, since its dump may name them."""
-    if backups.any_open(db):
-        return []
-    named = set(db.scalars(select(videos.c.location).where(videos.c.location.in_([location(one) for one in keys]))))
-    writing = held(db, keys)
-    return [one for one in keys if one not in writing and location(one) not in named]
+    return [] if backups.any_open(db) else sorted(set(keys) - held(db, keys) - named(db, keys))
