@@ -1,3 +1,1 @@
-from tests.pipeline.conftest import library, open_library
-
-__all__ = ["library", "open_library"]
+from tests.pipeline.conftest import library, open_library  # noqa: F401

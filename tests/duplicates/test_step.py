@@ -1,9 +1,13 @@
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from tests.duplicates.footage import codes, moving, noisy, pairs, put, save
+from tests.libraries import write_manifest
+from vidann.cli import app
 from vidann.core.errors import InputError
 from vidann.core.uploads import Metadata
 from vidann.models.tagger import Tagger
@@ -11,6 +15,9 @@ from vidann.pipeline import copies, teachers
 from vidann.pipeline.copies import indexing
 from vidann.pipeline.copies.comparing import MOST_PARTNERS
 from vidann.storage import prints, videos
+
+# For the tests that run no statement that the others do not run in PostgreSQL.
+embedded = pytest.mark.parametrize("open_library", ["sqlite"], indirect=True)
 
 
 def runs(library):
@@ -35,6 +42,7 @@ def connected(links):
     return family
 
 
+@embedded
 def test_only_new_videos_are_compared_and_batching_changes_nothing(library, open_library):
     made = {f"v{n}": codes(n, 30) for n in range(8)}
     made |= {f"part{n}": noisy(codes(n, 30)[n : n + 10], n) for n in (1, 6)} | {"whole": codes(3, 30)}
@@ -76,6 +84,7 @@ def test_collection_purges_the_index_and_spares_the_rest(open_library):
     assert len(stored_keys(library)) == 1
 
 
+@embedded
 def test_a_replaced_file_is_compared_again(library, tmp_path):
     for name, seed, scale in (("a", 1, 1), ("b", 2, 1), ("c", 1, 0.8)):
         save(tmp_path / "videos" / f"{name}.mp4", moving(seed, 4), scale=scale)
@@ -88,6 +97,7 @@ def test_a_replaced_file_is_compared_again(library, tmp_path):
     assert pairs(library) == {("c.mp4", "b.mp4")}
 
 
+@embedded
 def test_many_copies_make_few_pairs_and_outlive_the_first_ones(library):
     names = [f"copy{n:02}" for n in range(60)]
     put(library, {name: noisy(codes(0), seed % 3) for seed, name in enumerate(names)})
@@ -97,6 +107,7 @@ def test_many_copies_make_few_pairs_and_outlive_the_first_ones(library):
     assert connected(pairs(library)) == set(names[10:])
 
 
+@embedded
 def test_a_title_sequence_after_a_cold_open_is_no_duplicate(library):
     title = codes(99, 8)
     put(library, {f"episode{n}": np.vstack([codes(n, 10 + n), title, codes(50 + n, 40)]) for n in range(6)})
@@ -112,7 +123,12 @@ def test_a_compilation_has_all_its_sources_and_pages_keep_them_together(library)
     assert pairs(library, after="mix", limit=3) == {("next", "source00")}
 
 
-@pytest.mark.parametrize("damage", [None, b"", b"\xff" * 100], ids=["missing", "empty", "garbled"])
+@pytest.mark.parametrize(
+    ("open_library", "damage"),
+    [("postgresql", None), ("sqlite", b""), ("sqlite", b"\xff" * 100)],
+    ids=["missing", "empty", "garbled"],
+    indirect=["open_library"],
+)
 def test_a_lost_index_is_made_again(library, damage):
     put(library, {"a": codes(0), "b": codes(1)})
     library.find_copies()
@@ -124,6 +140,7 @@ def test_a_lost_index_is_made_again(library, damage):
     assert pairs(library) == {("c", "a")}
 
 
+@embedded
 @pytest.mark.parametrize("task", ["index_prints", "merge_prints", "compare_prints"])
 def test_two_runs_at_once_and_a_removal_between_tasks(library, task):
     put(library, {"a": codes(0), "b": codes(1)})
@@ -156,9 +173,35 @@ def test_copies_are_one_user_of_a_tag_and_keep_their_snapshot_s_group(library, m
     assert asked == {key: group for key, group in learnt.items() if key != 1}
 
 
+@embedded
 def test_a_large_backlog_does_not_hold_up_a_rebuild(library, monkeypatch, caplog):
     monkeypatch.setattr(copies, "CATCH_UP_VIDEOS", 2)
     put(library, {f"v{n}": codes(0) for n in range(3)})
     library.rebuild()
     assert "compare_prints" not in library.services.runner.ran
     assert "have not been compared" in caplog.text
+
+
+@embedded
+def test_a_backlog_is_worked_off_a_part_at_a_time(library):
+    put(library, {f"v{n}": noisy(codes(n % 3), n) for n in range(5)})
+    assert [library.find_copies(2) for _ in range(4)] == [2, 2, 1, 0]
+    assert pairs(library, refresh=False) == {("v3", "v0"), ("v4", "v1")}
+
+
+@embedded
+def test_run_shows_suggestions_though_comparing_fails_or_is_interrupted(library, tmp_path, monkeypatch):
+    def fail(error):
+        raise error
+
+    put(library, {"a": codes(0), "copy": noisy(codes(0), 0)})
+    rows = [{"id": f"t{n}", "title": "Surfing at dawn", "tags": ["surfing"]} for n in range(4)]
+    manifest = write_manifest(tmp_path / "rows.jsonl", [*rows, {"id": "untagged", "title": "Surfing"}])
+    monkeypatch.setattr("vidann.cli.steps.open_library", lambda: nullcontext(library))
+    before = library.services.runner.before
+    before["index_prints"] = lambda: fail(RuntimeError("The rebuild's own comparison fails."))
+    before["compare_prints"] = lambda: fail(KeyboardInterrupt())
+    done = CliRunner().invoke(app, ["run", str(manifest), "--json"])
+    assert (done.exit_code, done.stdout.count('"state": "annotated"')) == (130, 5)
+    assert CliRunner().invoke(app, ["run", str(manifest)]).exit_code == 0
+    assert pairs(library, refresh=False) == {("copy", "a")}

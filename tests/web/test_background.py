@@ -126,3 +126,22 @@ def test_twenty_reviewers_lose_no_decision_during_a_rebuild(either_side, clips, 
             for tag in tags
         }
         assert stored == made
+
+
+def test_an_evaluation_tells_why_it_failed_and_ends_with_the_server(tmp_path, monkeypatch):
+    def endless(library):
+        began.set()
+        try:
+            until(lambda: library.services.progress("Evaluating", 0, None))
+        finally:
+            ended.set()
+
+    began, ended = threading.Event(), threading.Event()
+    with calling({"home": tmp_path, "processes": 1}) as api:
+        api.post("/evaluation")
+        assert "no tagged videos" in until(lambda: api.get("/evaluation").json()["problem"])
+        until(lambda: not api.get("/evaluation").json()["running"])
+        monkeypatch.setattr(Library, "evaluate", endless)
+        assert api.post("/evaluation").json() == {"report": False, "made_at": None, "running": True, "problem": None}
+        until(began.is_set)
+    assert ended.is_set()

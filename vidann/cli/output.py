@@ -70,7 +70,7 @@ def tell_of_waiting() -> None:
         def emit(self, record: logging.LogRecord) -> None:
             say(record.getMessage())
 
-    for name in ("vidann.cluster", "vidann.storage.journal", "vidann.pipeline.concepts"):
+    for name in ("vidann.cluster", "vidann.storage.journal", "vidann.pipeline.concepts", "vidann.pipeline.copies"):
         logging.getLogger(name).addHandler(Handler(logging.WARNING))
 
 

@@ -11,6 +11,8 @@ from vidann.cli.reports import list_suggestions, tell_annotated, tell_extracted,
 app = Typer()
 
 TABLE_ROWS = 100
+QUICK_COPIES = 500
+"""So many videos are compared in seconds, and need no word to the user."""
 
 
 @app.command()
@@ -28,7 +30,7 @@ def run(
     encoder: Global.encoder = None,
     json: Global.json = False,
 ) -> None:
-    """Ingest, extract, rebuild when due, annotate, and show the suggestions."""
+    """Ingest, extract, rebuild when due, annotate, show the suggestions, and find copies."""
     options = source_options(include, exclude, column, tag_separator, encoding, root)
     with open_library() as library:
         ingested = library.ingest(*sources, options=options, limit=limit, dry_run=dry_run)
@@ -45,6 +47,9 @@ def run(
             if failed := library.status().failed:
                 say(f"Set aside in all: {failed:,}. `vidann status` lists them with the reasons.")
             library.collect()
+            if len(ingested.keys) > QUICK_COPIES:
+                say("The suggestions are stored. Now looking for copies. After Ctrl-C, `vidann duplicates` goes on.")
+            library.find_copies()  # Last, since an archive's take hours.
     raise Exit(0 if ok else 1)
 
 

@@ -11,8 +11,6 @@ from vidann.sources import locations
 from vidann.storage import copies, videos
 from vidann.storage.catalog import PAGE
 
-__all__ = ["Duplicate", "duplicates", "find_copies"]
-
 
 @dataclass(frozen=True, slots=True)
 class Duplicate:

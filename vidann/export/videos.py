@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from vidann.core.errors import NotFound, UsageError
+from vidann.core.errors import UsageError
+from vidann.pipeline.receiving import missing
 from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.sources import locations
@@ -32,10 +33,8 @@ def chosen_pages(services: Services, filters: Filters) -> Iterator[list[VideoSta
     ids = [locations.as_id(video_id) for video_id in filters.ids]
     with services.catalog.read() as db:
         named = {video.id: key for page in pages(ids) for key, video in videos.identities(db, "id", page).items()}
-    if unknown := [video_id for video_id in ids if video_id not in named]:
-        raise NotFound(
-            f"The library has no video {unknown[0]!r}. An id is as in its manifest, or a path in its source."
-        )
+        if unknown := [video_id for video_id in ids if video_id not in named]:
+            raise missing(db, unknown[0])
     parts: list[list[int] | None] = [*pages(named.values())] or [None]
     return (page for among in parts for page in _read(services, filters, among))
 

@@ -87,9 +87,9 @@ class Steps(Base):
         """The number of videos annotated, or None without a snapshot. At most `refresh` stale ones are redone."""
         return annotate(self.services, refresh=refresh)
 
-    def find_copies(self) -> int:
-        """Compare the videos that have not been compared, and return how many."""
-        return find_copies(self.services)
+    def find_copies(self, limit: int | None = None) -> int:
+        """Compare the videos that have not been compared, or the first `limit` of them, and return how many."""
+        return find_copies(self.services, limit)
 
     def suggest(
         self,

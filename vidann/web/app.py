@@ -55,7 +55,7 @@ def create_app(library: Library, *, host: str = LOOPBACK, work: bool = False) ->
     app.state.shared = Shared(
         access,
         metrics,
-        background.wake,
+        background,
         writing=CapacityLimiter(1),
         storing=CapacityLimiter(UPLOADS_AT_ONCE),
         decoding=CapacityLimiter(usable_processes(library.settings)),

@@ -24,6 +24,8 @@ INGEST_SECONDS, COLLECT_SECONDS = 30, 3600
 """As the DAGs have them."""
 COPIES_SECONDS = 60
 """Unless something was just extracted. Seeing that no video is new takes a pass over the library."""
+COPIES_AT_ONCE = 2_000
+"""Then the other steps have their turn. An archive's first comparison takes hours."""
 REBUILD_REST = 10
 """Every few decisions make a small library's rebuild due. It rests this many times as long as the last one took."""
 IDLE_SECONDS = 120
@@ -38,16 +40,19 @@ class _Stopping(BaseException):
 
 class Background:
     def __init__(self, library: Library, *, work: bool) -> None:
-        """Without `work`, it only keeps the models warm."""
+        """Without `work`, it only keeps the models warm, and evaluates when asked to."""
         self._library = library
         self._stopping = threading.Event()
-        # A step that fails stops its runner's other tasks, so the upkeep shares its runner with nobody.
-        self._live, self._bulk = (Library(progress=self._check, **library.settings.export()) for _ in range(2))
+        # A step that fails stops its runner's other tasks, so the upkeep and the evaluation share theirs with nobody.
+        self._own = [Library(progress=self._check, **library.settings.export()) for _ in range(3)]
+        self._live, self._bulk, self._evaluated = self._own
+        self.evaluating = False
+        self.evaluation_problem: str | None = None
         self._warmed: set[str | None] = set()
         self._not_before: dict[str, float] = {}
         self._worked_at = -inf
-        self._extracted = threading.Event()
-        jobs = [self._warm]
+        self._uncompared = threading.Event()
+        jobs = [self._warm, self._evaluate]
         if work:
             jobs += [self._extract_live, self._annotate_live, *([] if library.settings.broker_url else [self._upkeep])]
         self._alarms = {job: threading.Event() for job in jobs}
@@ -55,8 +60,8 @@ class Background:
     @contextmanager
     def running(self) -> Iterator[None]:
         threads = [threading.Thread(target=self._repeat, args=(job,), daemon=True) for job in self._alarms]
-        with self._live, self._bulk:
-            runners = self._live.services.runner, self._bulk.services.runner
+        with self._live, self._bulk, self._evaluated:
+            runners = [library.services.runner for library in self._own]
             for thread in threads:
                 thread.start()
             try:
@@ -73,6 +78,11 @@ class Background:
     def wake(self) -> None:
         """A request has queued work."""
         self._wake(self._extract_live, self._annotate_live)
+
+    def evaluate(self) -> None:
+        """Unless one is running."""
+        self.evaluating, self.evaluation_problem = True, None
+        self._wake(self._evaluate)
 
     def _wake(self, *jobs: Callable[[], None]) -> None:
         for job in self._alarms.keys() & jobs:
@@ -114,9 +124,24 @@ class Background:
             search.warm(self._library.services)
             self._warmed = wanted
 
+    def _evaluate(self) -> None:
+        if not self.evaluating:
+            return
+        try:
+            self._evaluated.evaluate()
+        except VidannError as error:
+            self.evaluation_problem = str(error)
+        except Exception:
+            self._check()
+            log.exception("The evaluation failed.")
+            self.evaluation_problem = "The evaluation failed. The server's log has the cause."
+        finally:
+            self.evaluating = False
+            self._evaluated.services.runner.stop()
+
     def _extract_live(self) -> None:
         while self._finish(hurry_extraction):
-            self._extracted.set()
+            self._uncompared.set()
             self._wake(self._annotate_live, self._upkeep)
 
     def _annotate_live(self) -> None:
@@ -133,26 +158,30 @@ class Background:
 
     def _upkeep(self) -> None:
         """What the DAGs do on a cluster."""
-        from vidann.duplicates import find_copies
-
         library = self._bulk
         self._attempt("ingest", library.ingest_scheduled, INGEST_SECONDS)
         if library.pending().extract:
             self._attempt("extract", lambda: library.extract(keyframes=False))
-            self._extracted.set()
+            self._uncompared.set()
             self._worked_at = time.monotonic()
         self._attempt("rebuild", self._rebuild)
         if library.pending().annotate:
             self._attempt("annotate", lambda: library.annotate(refresh=library.settings.refresh_budget))
             self._worked_at = time.monotonic()
-        if self._extracted.is_set():
-            self._extracted.clear()
-            self._not_before.pop("find copies", None)
-        self._attempt("find copies", lambda: find_copies(library.services), COPIES_SECONDS)
         self._attempt("extract keyframes", library.finish_keyframes)
+        if self._uncompared.is_set():
+            self._uncompared.clear()
+            self._not_before.pop("find copies", None)
+        self._attempt("find copies", self._find_copies, COPIES_SECONDS)
         self._attempt("collect", library.collect, COLLECT_SECONDS)
         if time.monotonic() - self._worked_at > IDLE_SECONDS:
             library.services.runner.stop()
+
+    def _find_copies(self) -> None:
+        if self._bulk.find_copies(COPIES_AT_ONCE) >= COPIES_AT_ONCE:
+            self._worked_at = time.monotonic()
+            self._uncompared.set()
+            self._wake(self._upkeep)
 
     def _rebuild(self) -> None:
         began = time.monotonic()

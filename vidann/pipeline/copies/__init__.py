@@ -4,6 +4,7 @@ A video is compared only once it is in the index, so of any two videos at least 
 """
 
 import logging
+from math import inf
 
 from vidann.pipeline.dispatch import run_all, run_one
 from vidann.pipeline.services import Services
@@ -12,21 +13,24 @@ from vidann.storage.catalog import PAGE
 from vidann.storage.copies import Stage
 from vidann.storage.encoders import encoders_in_use
 
+log = logging.getLogger(__name__)
+
 INDEX_VIDEOS = 5_000
 COMPARE_VIDEOS = 250
 CATCH_UP_VIDEOS = 10_000
 """A rebuild first compares the videos that wait, unless they are more than this and would hold it up."""
+_INDEPENDENT = "so their copies count as independent. Run `vidann duplicates`."
 
 
-def find_copies(services: Services) -> int:
-    """Returns how many videos were compared."""
+def find_copies(services: Services, limit: int | None = None) -> int:
+    """Returns how many videos were compared. With a `limit`, about that many are, and the rest wait."""
     _enrol(services)
     compared = 0
     while True:
-        if new := _ranges(services, Stage.NEW, INDEX_VIDEOS):
+        if new := _ranges(services, Stage.NEW, INDEX_VIDEOS, limit):
             ownership.require(services.catalog, services.objects)
             run_all(services, "Indexing fingerprints", "index_prints", new)
-        if not (waiting := _ranges(services, Stage.INDEXED, COMPARE_VIDEOS)):
+        if not (waiting := _ranges(services, Stage.INDEXED, COMPARE_VIDEOS, limit)):
             return compared
         with services.catalog.read() as db:
             before = prints.runs(db)
@@ -39,17 +43,19 @@ def find_copies(services: Services) -> int:
 
 
 def catch_up(services: Services) -> None:
+    """Copies only refine the groups, so neither a backlog nor a failure here keeps a library from its tags."""
     with services.catalog.read() as db:
         waiting = len(copies.unenrolled(db, encoders_in_use(db), 0, CATCH_UP_VIDEOS + 1))
         waiting += sum(
             len(copies.at_stage(db, stage, limit=CATCH_UP_VIDEOS + 1)) for stage in (Stage.NEW, Stage.INDEXED)
         )
-    if waiting <= CATCH_UP_VIDEOS:
+    if waiting > CATCH_UP_VIDEOS:
+        log.warning("Many videos have not been compared, %s", _INDEPENDENT)
+        return
+    try:
         find_copies(services)
-    else:
-        logging.getLogger(__name__).warning(
-            "Many videos have not been compared, so their copies count as independent. Run `vidann duplicates`."
-        )
+    except Exception as error:
+        log.warning("Comparing videos failed (%s), %s", error, _INDEPENDENT, exc_info=True)
 
 
 def purge(services: Services) -> None:
@@ -78,11 +84,14 @@ def _enrol(services: Services) -> None:
         last = keys[-1]
 
 
-def _ranges(services: Services, stage: Stage, size: int) -> list[dict[str, int]]:
+def _ranges(services: Services, stage: Stage, size: int, limit: int | None) -> list[dict[str, int]]:
     ranges: list[dict[str, int]] = []
-    while True:
+    left = inf if limit is None else limit
+    while left:
         with services.catalog.read() as db:
-            serials = copies.at_stage(db, stage, ranges[-1]["last"] + 1 if ranges else 0, limit=size)
+            serials = copies.at_stage(db, stage, ranges[-1]["last"] + 1 if ranges else 0, limit=int(min(size, left)))
         if not serials:
-            return ranges
+            break
         ranges.append({"first": serials[0], "last": serials[-1]})
+        left -= len(serials)
+    return ranges

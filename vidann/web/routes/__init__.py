@@ -1,27 +1,21 @@
 """What the routes share. A route that uses the library is a plain function, and so runs in a thread."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from anyio import CapacityLimiter
 from fastapi import Depends, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from vidann.library import Library
+from vidann.review.pages import MAX_PAGE
 from vidann.sources.limits import MAX_ID_BYTES
 from vidann.web.access import Access
+from vidann.web.background import Background
 from vidann.web.metrics import Metrics
 
-MOST_ITEMS = 1000
+MOST_ITEMS = MAX_PAGE
 LAST_CURSOR = 2**62
-
-T = TypeVar("T")
-
-
-class Page(BaseModel, Generic[T]):
-    items: list[T]
-    next: str | None = Field(description="Give this as `after` for the next page. Null on the last one.")
 
 
 class Body(BaseModel):
@@ -36,7 +30,7 @@ class Shared:
 
     access: Access
     metrics: Metrics
-    wake: Callable[[], None]
+    background: Background
     writing: CapacityLimiter
     """The catalog's writers take turns anyway, and SQLite's own waiting is neither quick nor fair."""
     storing: CapacityLimiter

@@ -7,12 +7,13 @@ from anyio import to_thread
 from fastapi import APIRouter, Query, Request
 
 from vidann.duplicates import Duplicate
+from vidann.review.pages import Listing
 from vidann.search import Found
 from vidann.search.finding import MAX_TOP
 from vidann.sources.limits import MAX_NAME
 from vidann.text.words import MAX_TEXT_CHARACTERS
 from vidann.web.bodies import FILE_BODY, sent_file
-from vidann.web.routes import After, Limit, OpenLibrary, Page, Server
+from vidann.web.routes import After, Limit, OpenLibrary, Server
 
 router = APIRouter(tags=["search"])
 
@@ -55,7 +56,7 @@ def duplicates(
     video_id: Annotated[str | None, Query(alias="id", description="Only this video's.")] = None,
     after: After = None,
     limit: Limit = 100,
-) -> Page[Duplicate]:
+) -> Listing[Duplicate]:
     """Those found so far. A page may pass `limit`, since it never splits one id's overlaps."""
     found = list(library.duplicates(video_id or None, after=after, limit=limit, refresh=False))
-    return Page(items=found, next=found[-1].id if len(found) >= limit and not video_id else None)
+    return Listing(items=found, next=found[-1].id if len(found) >= limit and not video_id else None)

@@ -14,7 +14,7 @@ from vidann.pipeline.concepts.retraining import ConceptState
 from vidann.pipeline.vocabulary import Tag
 from vidann.review.lists import Queued, QueueOrder, Sighting, TagOrder
 from vidann.review.pages import Listing
-from vidann.web.routes import LAST_CURSOR, MOST_ITEMS, After, Body, Limit, OpenLibrary, Page, VideoId, evaluating
+from vidann.web.routes import LAST_CURSOR, MOST_ITEMS, After, Body, Limit, OpenLibrary, VideoId, evaluating
 
 router = APIRouter(tags=["review"])
 router.include_router(evaluating.router)
@@ -46,7 +46,7 @@ class Ruling(Body):
     into: str | None = Field(None, description="For `merge`: the tag that stays.")
 
 
-@router.get("/queue", response_model=Page[Queued])
+@router.get("/queue")
 def queue(
     library: OpenLibrary,
     order: QueueOrder = "teaching",
@@ -61,9 +61,9 @@ def queue(
 
 
 @router.get("/categories")
-def categories(library: OpenLibrary) -> Page[Category]:
+def categories(library: OpenLibrary) -> Listing[Category]:
     """The first 1,000, in the order of the alphabet."""
-    return Page(items=[Category(category=name) for name in library.browse.categories()], next=None)
+    return Listing(items=[Category(category=name) for name in library.browse.categories()], next=None)
 
 
 @router.get("/video/shots")
@@ -85,7 +85,7 @@ def thumbnail(
     return Response(pictures.at(at), media_type="image/jpeg", headers={"Cache-Control": "private, max-age=60"})
 
 
-@router.get("/tags", response_model=Page[Tag])
+@router.get("/tags")
 def tags(library: OpenLibrary, q: str = "", after: After = None, limit: Limit = PAGE) -> Listing[Tag]:
     """The vocabulary, commonest first. With `q`, the tags that start with it, then those that hold it."""
     return library.browse.tags(q, after=after, limit=limit)
@@ -106,7 +106,7 @@ def rule(library: OpenLibrary, body: Ruling) -> None:
         library.block_tags(*body.tags, blocked=body.action == "block")
 
 
-@router.get("/tag/videos", response_model=Page[Sighting])
+@router.get("/tag/videos")
 def suggested(
     library: OpenLibrary, tag: str, order: TagOrder = "best", after: After = None, limit: Limit = PAGE
 ) -> Listing[Sighting]:
@@ -115,11 +115,11 @@ def suggested(
 
 
 @router.get("/concepts")
-def concepts(library: OpenLibrary) -> Page[ConceptState]:
-    return Page(items=library.concepts().states(), next=None)
+def concepts(library: OpenLibrary) -> Listing[ConceptState]:
+    return Listing(items=library.concepts().states(), next=None)
 
 
-@router.get("/concept/hits", response_model=Page[Sighting])
+@router.get("/concept/hits")
 def hits(library: OpenLibrary, name: str, after: After = None, limit: Limit = PAGE) -> Listing[Sighting]:
     """Where a concept's detector found it, best first."""
     return library.browse.hits(name, after=after, limit=limit)

@@ -75,5 +75,5 @@ async def decide(library: OpenLibrary, server: Server, body: Decisions) -> Decid
     """
     decisions = [(one.id, one.tag, one.verdict) for one in body.decisions]
     done = await to_thread.run_sync(library.decide, decisions, limiter=server.writing)
-    server.wake()
+    server.background.wake()
     return Decided(accepted=done.accepted, rejected=done.rejected, undone=done.undone)

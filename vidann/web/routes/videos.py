@@ -98,7 +98,7 @@ def remove(library: OpenLibrary, video_id: VideoId) -> None:
 def retry(library: OpenLibrary, server: Server, body: Retry) -> Retried:
     """Queue set-aside videos again. Naming a removed video lets it be uploaded or ingested again."""
     retried = library.retry(*body.ids)
-    server.wake()
+    server.background.wake()
     return retried
 
 
@@ -114,6 +114,6 @@ def original(library: OpenLibrary, video_id: VideoId, request: Request) -> Respo
 
 
 def _told(received: Received, server: Server, response: Response) -> Received:
-    server.wake()
+    server.background.wake()
     response.status_code = 201 if received.outcome == "new" else 200
     return received
