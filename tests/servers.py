@@ -27,7 +27,11 @@ def _serve(kind):
 
 @pytest.fixture(scope="session")
 def postgres():
-    yield from _serve(Postgres)
+    for server in _serve(Postgres):
+        # Only a crash of the machine could tell, and each test's new database is hundreds of files to flush.
+        server.query("postgres", "ALTER SYSTEM SET fsync = off")
+        server.query("postgres", "SELECT pg_reload_conf()")
+        yield server
 
 
 @pytest.fixture(scope="session")

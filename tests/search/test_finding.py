@@ -141,6 +141,7 @@ def test_what_search_stores_goes_with_its_video_and_comes_back_when_lost(open_li
     assert row_count(library, summaries) == row_count(library, terms) == len(made) - 1
 
 
+@embedded
 def test_a_text_only_video_is_found_by_its_words(library, tmp_path):
     rows = [{"id": "a", "title": "<b>東京</b> 100%_'"}, {"id": "b", "description": "Notes on Kyoto"}]
     library.ingest(write_manifest(tmp_path / "rows.jsonl", rows))

@@ -15,6 +15,7 @@ from vidann import Library
 from vidann.core.errors import UsageError
 
 ID = "../a b/é?&#.html"
+embedded = pytest.mark.parametrize("either_side", ["embedded"], indirect=True)
 
 
 @pytest.fixture
@@ -195,6 +196,7 @@ def test_only_allowed_prefixes_of_a_bucket_are_registered(bucket, tmp_path, clip
         assert api.get("/video/file?id=a", headers={"Range": "bytes=10-19"}).content == cat[10:20]
 
 
+@embedded
 def test_an_edit_outlasts_its_source_until_it_is_released(api, library, clips, tmp_path):
     folder = copy_clips(clips, tmp_path / "videos", ["cat"])
     library.ingest(folder)
@@ -222,6 +224,7 @@ def test_an_edit_outlasts_its_source_until_it_is_released(api, library, clips, t
     assert library.show("cat-2.mp4").private
 
 
+@embedded
 def test_a_caller_does_not_take_an_id_from_a_sources_file(api, library, clips, tmp_path):
     folder = copy_clips(clips, tmp_path / "videos", ["cat"])
     (folder / "cat-3.json").unlink()
