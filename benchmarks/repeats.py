@@ -25,7 +25,7 @@ Prints = tuple[np.ndarray, np.ndarray]
 
 def prints_of(data: bytes) -> Prints:
     with decode(io.BytesIO(data), on_progress=lambda: None) as video:
-        sampler, sketcher = Sampler(8, video.pixel_aspect), Sketcher()
+        sampler, sketcher = Sampler(video.pixel_aspect), Sketcher()
         for time, frame in video.frames():
             sampler.sample(time, frame, sketcher.sketch(frame))
     return sampler.fingerprints()

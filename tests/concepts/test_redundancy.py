@@ -16,7 +16,7 @@ def codes(seed, count):
 
 def prints_of(data):
     with decode(io.BytesIO(data), on_progress=lambda: None) as video:
-        sampler, sketcher = Sampler(8, video.pixel_aspect), Sketcher()
+        sampler, sketcher = Sampler(video.pixel_aspect), Sketcher()
         for time, frame in video.frames():
             sampler.sample(time, frame, sketcher.sketch(frame))
     return sampler.fingerprints()

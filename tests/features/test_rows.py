@@ -22,7 +22,7 @@ def rows_of(seconds, level_at, shot_seconds=None):
         if shot_seconds and time and time % shot_seconds == 0:
             maker.end_shot(time)
         picture = np.full((1, 1, 3), level_at(time), np.uint8)
-        maker.add(Sample(time, Look(picture, picture, picture, blank=False)), in_transition=False)
+        maker.add(Sample(time, Look(picture, picture, blank=False)), in_transition=False)
     maker.end_shot(seconds)
     assert len(maker.thumbnails) == (np.ceil(seconds / shot_seconds) if shot_seconds else 1)
     return maker.finish()

@@ -31,7 +31,7 @@ def extract_features(
             on_progress()
 
     with decode(stream, on_progress=on_progress, threads=threads) as video:
-        sampler = Sampler(encoder.frame_size, video.pixel_aspect)
+        sampler = Sampler(video.pixel_aspect)
         for time, frame in video.frames():
             sketch = sketcher.sketch(frame)
             finder.add(time, sketch)

@@ -34,6 +34,7 @@ _STIRRING_PASSAGE_GROWTH = 0.5
 _FIRST_STILL_PASSAGE_SECONDS = 15.0
 _STILL_PASSAGE_GROWTH = 3
 _MAX_HELD_SAMPLES = 16
+_THUMBNAIL_SIDE = 200
 _JPEG_QUALITY = 75
 
 
@@ -98,7 +99,7 @@ class RowMaker:
         if not self._passage.looks:
             self._passage.looks = self._stand_ins
         self._end_passage(end)
-        self.thumbnails.append(_jpeg(self._latest.thumbnail if self._thumbnail is None else self._thumbnail))
+        self.thumbnails.append(_thumbnail(self._latest.picture if self._thumbnail is None else self._thumbnail))
         self._shot_start, self._thumbnail, self._stand_ins = end, None, []
 
     def finish(self) -> Rows:
@@ -142,7 +143,7 @@ class RowMaker:
     def _offer(self, passage: _Passage, end: float) -> None:
         (middle,) = passage.evenly_spaced(1)
         if self._thumbnail is None:
-            self._thumbnail = middle.thumbnail
+            self._thumbnail = middle.picture
         novelty = min((_difference(middle.miniature, recent) for recent in self._recent), default=1.0)
         worth = novelty * math.sqrt(max(end - passage.start, 0))
         if self._waiting is None or worth > self._waiting.worth:
@@ -152,7 +153,8 @@ class RowMaker:
     def _encode_waiting(self) -> None:
         chosen, self._waiting = self._waiting, None
         if chosen:
-            vector = self._encoder.encode(np.stack([look.frame for look in chosen.looks]))
+            side = self._encoder.frame_size
+            vector = self._encoder.encode(np.stack([_resized(look.picture, side, side) for look in chosen.looks]))
             self._rows.append((chosen.shot, chosen.span, vector))
             self._recent.append(chosen.looks[len(chosen.looks) // 2].miniature)
             self._budget -= 1
@@ -166,6 +168,13 @@ def _difference(one: Picture, other: Picture) -> float:
     return float(cv2.absdiff(one, other).mean())
 
 
-def _jpeg(picture: Picture) -> bytes:
-    _, data = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+def _resized(picture: Picture, width: int, height: int) -> Picture:
+    return np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _thumbnail(picture: Picture) -> bytes:
+    height, width, _ = picture.shape
+    scale = min(1.0, _THUMBNAIL_SIDE / max(width, height))
+    small = _resized(picture, max(1, round(width * scale)), max(1, round(height * scale)))
+    _, data = cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
     return data.tobytes()

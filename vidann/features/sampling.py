@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from vidann.core.arrays import Floats
 from vidann.features.fingerprint import TICK_SECONDS, WIDTH, fingerprint, is_blank, miniature
 from vidann.media.picture import Picture, PictureMaker
+from vidann.media.sketch import COLUMNS, ROWS
 
-_THUMBNAIL_SIDE = 200
+_SMALLEST_HALVED = 128  # pixels a side; a miniature's cells still get two or more each way
 # A frame between ticks is taken when it may open a shot: its mean change, in levels, is large and sudden.
 _MIN_JUMP = 2.0
 _SUDDEN = 2.0  # times the change before it
@@ -22,10 +23,9 @@ _STILL = 1.0  # no cell changed by more than this, so the last sample's pictures
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    """A frame at each size that is needed of it."""
+    """A frame as a viewer sees it. Few become a row or a thumbnail, so none is scaled for those until it does."""
 
-    frame: Picture  # the encoder's
-    thumbnail: Picture
+    picture: Picture
     miniature: Picture
     blank: bool
 
@@ -39,28 +39,26 @@ class Sample:
 class Sampler:
     """Also keeps a fingerprint of what is on screen at every tick."""
 
-    def __init__(self, frame_size: int, pixel_aspect: float) -> None:
-        self._frame_size = frame_size
+    def __init__(self, pixel_aspect: float) -> None:
         self._pictures = PictureMaker(pixel_aspect)
         self._fingerprints = bytearray()
         self._fingerprint = b""
         self._look: Look | None = None
-        self._sampled = self._previous = np.zeros(1, np.float32)
+        self._sampled = self._previous = np.zeros((4, ROWS, COLUMNS), np.float32)
         self._step = 0.0
 
     def sample(self, time: float, frame: av.VideoFrame, sketch: Floats) -> Sample | None:
-        step = float(np.abs(sketch - self._previous).mean())
+        step = _mean_change(sketch, self._previous)
         jumped = step > max(_MIN_JUMP, _SUDDEN * self._step)
         self._previous, self._step = sketch, step
         tick = math.floor(time / TICK_SECONDS + 1e-6)
         ticks_due = tick + 1 - len(self._fingerprints) // WIDTH
-        drift = np.abs(sketch - self._sampled)
-        if not (ticks_due or jumped or drift.mean() > _MAX_DRIFT):
+        if not (ticks_due or jumped or _mean_change(sketch, self._sampled) > _MAX_DRIFT):
             return None
 
         # With a variable frame rate, the last picture stayed on screen through the ticks that had no frame.
         self._fingerprints += self._fingerprint * (ticks_due - 1)
-        if self._look is None or drift.max() > _STILL:
+        if self._look is None or cv2.norm(sketch, self._sampled, cv2.NORM_INF) > _STILL:
             self._look, self._sampled = self._look_of(frame), sketch
             self._fingerprint = fingerprint(self._look.miniature).tobytes()
         if ticks_due:
@@ -73,14 +71,12 @@ class Sampler:
         return np.arange(len(fingerprints), dtype=np.float32) * np.float32(TICK_SECONDS), fingerprints
 
     def _look_of(self, frame: av.VideoFrame) -> Look:
-        picture = self._pictures.picture(frame)
-        height, width, _ = picture.shape
-        scale = min(1.0, _THUMBNAIL_SIDE / max(width, height))
-        thumbnail = _resized(picture, max(1, round(width * scale)), max(1, round(height * scale)))
-        square = _resized(picture, self._frame_size, self._frame_size)
-        small = miniature(thumbnail)
-        return Look(square, thumbnail, small, is_blank(small))
+        picture = halved = self._pictures.picture(frame)
+        while min(halved.shape[:2]) >= _SMALLEST_HALVED:  # many times quicker than scaling by any other ratio
+            halved = np.asarray(cv2.resize(halved, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+        small = miniature(halved)
+        return Look(picture, small, is_blank(small))
 
 
-def _resized(picture: Picture, width: int, height: int) -> Picture:
-    return np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+def _mean_change(sketch: Floats, earlier: Floats) -> float:
+    return cv2.norm(sketch, earlier, cv2.NORM_L1) / sketch.size

@@ -51,27 +51,30 @@ class PictureMaker:
         return np.asarray(pixels, np.uint8)
 
     def _without_bars(self, picture: Picture) -> Picture:
-        lit = np.maximum(np.maximum(picture[..., 0], picture[..., 1]), picture[..., 2]) > _BLACK
-        height, width = lit.shape
-        top = _bar(lit, self._bars[0])
-        left = _bar(lit[top : height - top].T, self._bars[1])
+        height, width, _ = picture.shape
+        top = _bar(picture, self._bars[0])
+        left = _bar(picture[top : height - top].swapaxes(0, 1), self._bars[1])
         if left:  # beside bars, the picture's edge fills less of a line
-            top = _bar(lit[:, left : width - left], self._bars[0])
+            top = _bar(picture[:, left : width - left], self._bars[0])
         self._bars = (top, left)
         return picture[top : height - top, left : width - left]
 
 
-def _bar(lit: NDArray[np.bool_], previous: int) -> int:
+def _bar(picture: Picture, previous: int) -> int:
     """How many lines to drop at each end. Bars come in equal pairs; a dark scene keeps those found before it."""
-    if max(lit[0].mean(), lit[-1].mean()) > _MAX_SPECKS:
+    if _lit_shares(picture[[0, -1]]).max() > _MAX_SPECKS:
         return 0
-    shares = lit.mean(axis=1)
+    shares = _lit_shares(picture)
     shares = np.maximum(shares, shares[::-1])[: int(len(shares) * _MAX_BAR) + 1]
     picture_lines = np.flatnonzero(shares > _MAX_SPECKS)
     dark = int(picture_lines[0]) if len(picture_lines) else len(shares) - 1
     if shares[dark : dark + 3].max() >= _MIN_LIT_EDGE:
         return dark
     return previous if previous <= dark else 0
+
+
+def _lit_shares(lines: Picture) -> NDArray[np.float64]:
+    return np.asarray((np.maximum(np.maximum(lines[..., 0], lines[..., 1]), lines[..., 2]) > _BLACK).mean(axis=1))
 
 
 def _orientation(frame: av.VideoFrame) -> NDArray[np.int32]:
