@@ -93,8 +93,16 @@ class Graph:
     def linear(self, tokens: str, layer: Affine) -> str:
         return self.op("Add", self.op("MatMul", tokens, layer.weight.T), layer.bias)
 
-    def attention(self, query: Value, key: str, value: str, width: int) -> str:
-        return self.op("MultiHeadAttention", query, key, value, num_heads=width // _HEAD_WIDTH)
+    def probe(self, tokens: str, query: Floats, key: Affine, value: Affine) -> str:
+        """Attention from one fixed query. It is folded into the keys' layer, and the values' comes after the sum."""
+        heads = len(query) // _HEAD_WIDTH
+        keys, values = (layer.weight.reshape(heads, _HEAD_WIDTH, -1) for layer in (key, value))
+        # The keys' bias would add the same to every token's score.
+        scorers = np.einsum("hd,hdw->wh", query.reshape(heads, -1) / _HEAD_WIDTH**0.5, keys)
+        shares = self.op("Softmax", self.op("Transpose", self.op("MatMul", tokens, scorers), perm=[0, 2, 1]))
+        sums = self.op("Reshape", self.op("MatMul", shares, tokens), np.array([heads, 1, -1], np.int64))
+        attended = self.op("MatMul", sums, values.transpose(0, 2, 1))
+        return self.op("Add", self.op("Reshape", attended, np.array([1, 1, -1], np.int64)), value.bias)
 
     def block(self, tokens: str, block: Block, gelu: str, *, only: int | None = None, exact_mlp: bool = False) -> str:
         """A pre-norm block. With `only`, gives that token alone, which saves most of the work of a last block."""
@@ -106,7 +114,7 @@ class Graph:
             key, value = self._quick_linears(normed, [block.key, block.value])
             (query,) = self._quick_linears(self.op("Gather", normed, place, axis=1), [block.query])
             tokens = self.op("Gather", tokens, place, axis=1)
-        attended = self.attention(query, key, value, len(block.query.bias))
+        attended = self.op("MultiHeadAttention", query, key, value, num_heads=len(block.query.bias) // _HEAD_WIDTH)
         tokens = self.op("Add", tokens, *self._quick_linears(attended, [block.attention_out]))
         normed = self.norm(tokens, block.mlp_norm)
         if exact_mlp:
@@ -149,7 +157,11 @@ class Graph:
         step = self.op("Div", self.op("ReduceMax", peak, axes=[-1]), np.array(255 - zero, np.float32))
         step = self.op("Max", step, np.array(least, np.float32))
         one, zero_point = np.array(1, np.float32), np.array(zero, np.uint8)
-        levels = self.op("QuantizeLinear", self.op("Div", tokens, step), one, zero_point)
+        # With the tokens as rows, the operator divides by their steps itself, which saves a pass over them.
+        rows, row_steps = self.op("Flatten", tokens, axis=2), self.op("Reshape", step, np.array([-1], np.int64))
+        row_zeros = self.op("Expand", zero_point, self.op("Shape", row_steps))
+        levels = self.op("QuantizeLinear", rows, row_steps, row_zeros, axis=0)
+        levels = self.op("Reshape", levels, self.op("Shape", tokens))
         outputs = []
         for layer in layers:
             steps = np.maximum(np.abs(layer.weight).max(axis=1) / _WEIGHT_LEVELS, _TINY)

@@ -55,7 +55,7 @@ def _pooled(graph: Graph, tokens: str) -> str:
     stacked = (np.split(graph.tensor(f"{head}.attention.in_proj_{part}"), 3) for part in ("weight", "bias"))
     query, key, value = map(Affine, *stacked)
     probe = graph.tensor(f"{head}.probe") @ query.weight.T + query.bias
-    attended = graph.attention(probe, graph.linear(tokens, key), graph.linear(tokens, value), len(query.bias))
+    attended = graph.probe(tokens, probe.ravel(), key, value)
     token = graph.linear(attended, graph.affine(f"{head}.attention.out_proj"))
     hidden = graph.linear(graph.norm(token, graph.affine(f"{head}.layernorm")), graph.affine(f"{head}.mlp.fc1"))
     return graph.op("Add", token, graph.linear(graph.op(GELU, hidden), graph.affine(f"{head}.mlp.fc2")))
