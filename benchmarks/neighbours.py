@@ -62,7 +62,8 @@ def mix(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     start = rng.integers(len(rows), size=count)
     end = nearest[start, rng.integers(1, 11, size=count)]
     mixed = rows[start] + rng.random((count, 1), np.float32) * (rows[end] - rows[start])
-    return mixed + np.float32(0.02) * rng.standard_normal(mixed.shape, np.float32)
+    mixed += np.float32(0.02) * rng.standard_normal(mixed.shape, np.float32)
+    return mixed
 
 
 def as_points(vectors: np.ndarray) -> Points:
@@ -207,7 +208,7 @@ def main() -> None:
     for reduction in options.reduction:
         vectors, queries = make_vectors(options.data, reduction, options.points, options.queries)
         scored = queries[:SCORED_QUERIES]
-        truth = ExactSearcher(as_points(vectors)).search(scored, K, leave_out(len(scored))).videos
+        truth = faiss.knn(scored, vectors, K)[1]
         print(f"\n{len(vectors):,} synthetic vectors, reduction {reduction}, {len(queries):,} queries\n")
         print(f"| Index | Setting | Build, s | Recall@{K} | Queries/s |\n|---|---|---|---|---|")
         measure = partial(report, queries=queries, truth=truth, repeats=2 if options.quick else 3)
