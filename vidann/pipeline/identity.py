@@ -25,7 +25,7 @@ class Known:
         self._learn(videos.identities(db, "id", [upload.id for upload in uploads]))
         elsewhere = [upload.file.location for upload in uploads if upload.file and self.in_place(upload) is None]
         self._learn(videos.identities(db, "location", elsewhere))
-        self._learn(videos.identities(db, "content", contents))
+        self._learn(videos.with_contents(db, contents))
 
     def remember(self, key: int, identity: Identity) -> None:
         if key in self.videos:

@@ -1,7 +1,7 @@
 """Ingest: a catalog row for each upload that is new or has changed."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from math import inf
@@ -12,41 +12,22 @@ from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import File, Upload
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.identity import Known
+from vidann.pipeline.ingested import Ingested, Keys
 from vidann.pipeline.listing import hash_files, pages_of, uploads_in
+from vidann.pipeline.recalling import Recollection
 from vidann.pipeline.remembering import Outcome, StoredMemory
 from vidann.pipeline.services import Services
 from vidann.pipeline.statements import CALLER, has_news, overruled, restate, speaker
-from vidann.sources import SourceOptions, SourceReport, locations, source_address
+from vidann.sources import SourceOptions, locations, source_address
 from vidann.storage import journal, videos
 from vidann.storage.catalog import PAGE, pages
 from vidann.storage.videos import Identity
 from vidann.storage.work import Priority
 
-EXAMPLES = 10
+__all__ = ["Ingested", "Intake", "ingest"]
+
 FLOOD = 100
 """More new or changed videos than this at once must not hold up live uploads. In a new source, they are an archive."""
-
-
-@dataclass
-class Ingested:
-    new: int = 0
-    replaced: int = 0
-    """Videos whose file has other content, and will be decoded again."""
-    edited: int = 0
-    moved: int = 0
-    unchanged: int = 0
-    removed: int = 0
-    """Uploads that were left out because they have been removed from the library."""
-    removed_examples: list[str] = field(default_factory=list)
-    vanished: int = 0
-    """Videos that their source no longer lists. They stay in the library."""
-    vanished_examples: list[str] = field(default_factory=list)
-    reading: SourceReport = field(default_factory=SourceReport)
-    keys: dict[int, None] = field(default_factory=dict, repr=False)
-    """The videos that the sources hold, in their order."""
-
-    def outcomes(self) -> dict[str, int]:
-        return {name: getattr(self, name) for name in ("new", "replaced", "edited", "moved", "unchanged")}
 
 
 def ingest(
@@ -73,29 +54,53 @@ class Intake:
             settle_encoder(services)
         self.report = report
         self.listed = 0
-        self._services = services
+        self._services, self._files = services, services.files
         self._dry_run = dry_run
         self._backfill = backfill
         self._news = 0
         self._flood = Priority.FLOOD
         self._listed_at = inf
-        self._described: set[int] = set()
+        self._described = Keys()
+        self._earlier = Keys()
+        """The videos of the sources that were read before this one."""
+        self._kept_out: set[str] = set()
+        self._hidden: set[str] = set()
+        self._settled = True
+        """Whether reading the same again would end the same, whatever has become of other sources."""
         self._rivals: list[Upload] = []
         self._outcomes: list[tuple[Upload, Outcome]] = []
         self._is_absent = cache(self._stat_is_none)
 
     def read(self, source: str, options: SourceOptions, limit: int | None = None) -> None:
-        address, self._news = source_address(source), 0
+        address = source_address(source)
         narrowed = limit is not None or bool(options.include or options.exclude)
+        past = Recollection(self._services, address, options) if limit is None and not self._dry_run else None
+        own = Intake(self._services, Ingested(), dry_run=self._dry_run, backfill=self._backfill)
+        own._earlier, own.listed = self.report.keys, self.listed
+        try:
+            if past and (recalled := past.recall()):
+                own.report, own.listed = recalled[0], self.listed + recalled[1]
+                own.take(address, iter(()), narrowed=narrowed)
+                return
+            if past:
+                own._files = past.begin()
+            own._list(source, address, options, limit, narrowed=narrowed)
+            if past and own._settled:
+                past.keep(own.report, own.listed - self.listed, own._kept_out, own._hidden)
+        finally:
+            self.report.add(own.report)
+            self.listed = own.listed
+
+    def _list(self, source: str, address: str, options: SourceOptions, limit: int | None, *, narrowed: bool) -> None:
         self._listed_at = self._services.catalog.now() if locations.scheme(address) else inf
         with self._services.catalog.read() as db:
             self._flood = Priority.FLOOD if videos.any_from(db, address) else Priority.BACKFILL
         if not locations.scheme(address) or limit is not None or self._dry_run:
-            uploads = uploads_in(self._services, source, options, self.report.reading)
+            uploads = uploads_in(self._services, source, options, self.report.reading, files=self._files)
             self.take(address, islice(uploads, limit), narrowed=narrowed)
             return
         memory = StoredMemory(self._services.catalog, address, self._count_recalled)
-        uploads = uploads_in(self._services, source, options, self.report.reading, memory)
+        uploads = uploads_in(self._services, source, options, self.report.reading, memory, self._files)
         self.take(address, uploads, narrowed=narrowed, witness=memory.witness)
         memory.save()
         if not narrowed and address not in self.report.reading.unreachable:
@@ -112,7 +117,7 @@ class Intake:
             for upload, outcome in self._outcomes:
                 witness(upload, outcome)
 
-        self._described.clear()
+        self._described = Keys()
         for page in pages_of(uploads):
             take_page(page, whole=None)
             self.listed += len(page)
@@ -143,6 +148,7 @@ class Intake:
         unread = {upload.file: None for upload in changed if upload.file and upload.file not in contents}
         contents |= hash_files(self._services, list(unread), self.report.reading)
         readable = [upload for upload in changed if not upload.file or upload.file in contents]
+        self._settled &= len(readable) == len(changed)
         self._look_for_old_files(readable, contents)
         with catalog.write() as db:
             self._store(db, readable, contents, whole)
@@ -152,8 +158,11 @@ class Intake:
     def _look_for_old_files(self, uploads: list[Upload], contents: dict[File, str]) -> None:
         """Ahead of the transaction, so that other writers do not wait on a bucket."""
         self._is_absent.cache_clear()
+        hashes = [contents[upload.file] for upload in uploads if upload.file]
         with self._services.catalog.read() as db:
-            known = Known(db, uploads, [contents[upload.file] for upload in uploads if upload.file])
+            if not videos.with_contents(db, hashes):
+                return
+            known = Known(db, uploads, hashes)
         for upload in uploads:
             if upload.file and not known.in_place(upload):
                 known.moved(upload, contents[upload.file], self._is_gone)
@@ -188,7 +197,8 @@ class Intake:
             # Another file may take a removed video's id, but the same file may not come back under another.
             was = removed.get(content) or removed.get(upload.id) if content else upload.id in removed_ids and upload.id
             if was and (key is None or content not in (None, known.videos[key].content)):
-                self._count_removed(was)
+                self.report.count_removed(was)
+                self._kept_out.add(upload.id)
                 self._outcomes.append((upload, Outcome(removed=was)))
                 self._keep_privacy(upload)
             elif key is None:
@@ -210,10 +220,10 @@ class Intake:
         self, db: Connection, known: Known, key: int, upload: Upload, content: str | None, whole: bool | None
     ) -> None:
         old = new = known.videos[key]
-        if old.touched_at > self._listed_at and key not in self.report.keys:
+        if old.touched_at > self._listed_at and not self._has_met(key):
             # The listener has heard something newer than this listing, such as a sidecar that makes it private.
             self.report.unchanged += 1
-            self.report.keys[key] = None
+            self.report.keys.add(key)
             self._keep_privacy(upload)
             return
         elsewhere = upload.file and old.file and upload.file.location != old.file.location
@@ -221,9 +231,10 @@ class Intake:
             # Either the source now gives this id another file, or two files claim it. Only its end can tell.
             if whole is None:
                 self._rivals.append(upload)
+                self._settled = False
                 return
             given_up = (whole and old.source == upload.source) or (upload.named and self._is_deleted(old.file))
-            if key in self.report.keys or not given_up:
+            if self._has_met(key) or not given_up:
                 raise InputError(
                     f"the id {upload.id!r} already belongs to another file, {old.file.location}. "
                     "Give one of them a different id in a sidecar or a manifest, or remove the old video."
@@ -249,28 +260,31 @@ class Intake:
         changes = {"replaced": new.replaces(old), "moved": moved, "edited": metadata != stored}
         self._count_as(key, upload, next((outcome for outcome, did in changes.items() if did), "unchanged"))
 
+    def _has_met(self, key: int) -> bool:
+        return key in self.report.keys or key in self._earlier
+
     def _keep_privacy(self, upload: Upload) -> None:
         if upload.metadata and upload.metadata.private:
             self.report.reading.private_ids.add(upload.id)
 
     def _hide_unusable(self, source: str) -> None:
         """An upload that could not be taken still makes its video private."""
-        ids = self.report.reading.private_ids
-        for page in pages(() if self._dry_run else ids):
+        for page in pages(() if self._dry_run else self.report.reading.private_ids):
             with self._services.catalog.write() as db:
                 for key, old in videos.identities(db, "id", page).items():
                     stored = videos.metadata_of(videos.describe(db, [key])[key])
                     if stored.private and old.stated_by.get("private") == CALLER:
                         continue
-                    stated_by = {**old.stated_by, "private": speaker(source)}
-                    videos.relocate(db, key, old, replace(old, declared="", stated_by=stated_by), self._priority)
+                    new = replace(old, declared="", stated_by={**old.stated_by, "private": speaker(source)})
+                    if new != old:
+                        videos.relocate(db, key, old, new, self._priority)
                     videos.edit(db, key, replace(stored, private=True), self._priority)
-        ids.clear()
+        self._hidden, self.report.reading.private_ids = self.report.reading.private_ids, set()
 
     def _is_deleted(self, file: File) -> bool:
         """Gone from a folder that is still there, and so not merely unmounted."""
         try:
-            return self._is_absent(file.location) and self._services.files.is_folder(locations.split(file.location)[0])
+            return self._is_absent(file.location) and self._files.is_folder(locations.split(file.location)[0])
         except (InputError, Unavailable):
             return False
 
@@ -278,48 +292,39 @@ class Intake:
         setattr(self.report, outcome, getattr(self.report, outcome) + 1)
         self._outcomes.append((upload, Outcome(key)))
         if key is not None:
-            self.report.keys[key] = None
+            self.report.keys.add(key)
             if upload.metadata:
                 self._described.add(key)
 
     def _count_recalled(self, outcome: Outcome) -> None:
         self.listed += 1
         if outcome.key is None:
-            self._count_removed(outcome.removed)
+            self.report.count_removed(outcome.removed)
         else:
             self.report.unchanged += 1
-            self.report.keys[outcome.key] = None
+            self.report.keys.add(outcome.key)
             self._described.add(outcome.key)
-
-    def _count_removed(self, video_id: str) -> None:
-        self.report.removed += 1
-        _note(self.report.removed_examples, video_id)
 
     def _is_gone(self, video: Identity) -> bool:
         return video.file is not None and self._is_absent(video.file.location)
 
     def _stat_is_none(self, location: str) -> bool:
         try:
-            return self._services.files.stat(location) is None
+            return self._files.stat(location) is None
         except Outage:  # A guess would make a second video of one that has moved.
             raise
         except (InputError, Unavailable):
             return False
 
     def _note_vanished(self, source: str) -> None:
-        report, last = self.report, 0
+        last = 0
         while True:
             with self._services.catalog.read() as db:
-                page = videos.from_source(db, source, last, 10 * PAGE)
-            if not page:
+                keys = videos.from_source(db, source, last, 20 * PAGE)
+                unmet = videos.identities(db, "key", self._earlier.lacking(self.report.keys.lacking(keys)))
+            if not keys:
                 return
-            last = page[-1].key
-            for key, video_id, location in page:
-                if key not in report.keys and location not in report.reading.held_back:
-                    report.vanished += 1
-                    _note(report.vanished_examples, video_id)
-
-
-def _note(examples: list[str], video_id: str) -> None:
-    if len(examples) < EXAMPLES:
-        examples.append(video_id)
+            last = keys[-1]
+            for video in unmet.values():
+                if not video.file or video.file.location not in self.report.reading.held_back:
+                    self.report.count_vanished(video.id)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import File, Upload
 from vidann.pipeline.services import Services
-from vidann.sources import SourceOptions, SourceReport, content_hash, locations, read_source, source_address
+from vidann.sources import Files, SourceOptions, SourceReport, content_hash, locations, read_source, source_address
 from vidann.sources.files import unavailable
 from vidann.sources.memory import Memory
 from vidann.storage.catalog import PAGE
@@ -16,9 +16,14 @@ HASHING_THREADS = 8
 
 
 def uploads_in(
-    services: Services, source: str, options: SourceOptions, report: SourceReport, memory: Memory | None = None
+    services: Services,
+    source: str,
+    options: SourceOptions,
+    report: SourceReport,
+    memory: Memory | None = None,
+    files: Files | None = None,
 ) -> Iterator[Upload]:
-    return read_source(source, options, report, services.files, video_probe(services), memory)
+    return read_source(source, options, report, files or services.files, video_probe(services), memory)
 
 
 def video_probe(services: Services) -> Callable[[str], bool]:
@@ -60,7 +65,11 @@ def hash_files(services: Services, files: Sequence[File], report: SourceReport) 
             return error
 
     with ThreadPoolExecutor(HASHING_THREADS) as threads:
-        outcomes = dict(zip(files, threads.map(read, files), strict=True))
+        # A task for each file would cost more than hashing a small one.
+        shares = [files[first::HASHING_THREADS] for first in range(min(len(files), HASHING_THREADS))]
+        done = threads.map(lambda share: {file: read(file) for file in share}, shares)
+        read_by_file = {file: outcome for share in done for file, outcome in share.items()}
+    outcomes = {file: read_by_file[file] for file in files}
     for outcome in outcomes.values():
         if isinstance(outcome, Exception):
             report.problem(str(outcome))

@@ -33,6 +33,10 @@ def source_address(source: str) -> str:
     return from_path(str(Path(os.path.realpath(path.parent), path.name)))
 
 
+def is_local_folder(location: str) -> bool:
+    return not scheme(location) and os.path.isdir(to_path(location))  # noqa: PTH112 (Path.is_dir can raise)
+
+
 def from_path(path: str) -> str:
     return ESCAPED + quote(path, errors="surrogatepass") if _SURROGATE.search(path) else path
 

@@ -45,6 +45,14 @@ class SourceReport:
     def note(self, message: str) -> None:
         _keep(self.notes, message)
 
+    def add(self, other: "SourceReport") -> None:
+        self.problems += other.problems[: MAX_MESSAGES - len(self.problems)]
+        self.notes += other.notes[: MAX_MESSAGES - len(self.notes)]
+        for name in ("problem_count", "text_only", "filtered", "waiting"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        for name in ("passed_over", "columns", "held_back", "private_ids", "incomplete", "unreachable"):
+            getattr(self, name).update(getattr(other, name))
+
 
 def _keep(messages: list[str], message: str) -> None:
     if len(messages) < MAX_MESSAGES:

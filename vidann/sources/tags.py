@@ -3,8 +3,10 @@
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 from vidann.core.errors import InputError
 from vidann.sources.limits import MAX_TAG, MAX_TAGS
@@ -36,8 +38,7 @@ def read_tags(values: Iterable[object], separator: str | None) -> tuple[str, ...
         items = value if isinstance(value, list) else split_tags(as_text(value, "tags"), separator)
         if len(tags) + len(items) > MAX_TAGS:
             raise InputError(f"there are {len(tags) + len(items):,} tags, and the limit is {MAX_TAGS:,}. Keep fewer.")
-        for item in items:
-            tag = clean(as_text(item, "tags"))
+        for tag in _cleaned(items):
             if len(tag) > MAX_TAG:
                 raise InputError(
                     f"the tag {quoted(tag)} is longer than the limit of {MAX_TAG} characters. "
@@ -46,6 +47,14 @@ def read_tags(values: Iterable[object], separator: str | None) -> tuple[str, ...
             tags[tag] = None
     tags.pop("", None)
     return tuple(tags)
+
+
+def _cleaned(items: list[Any]) -> Iterable[str]:
+    with suppress(TypeError):
+        # Nearly all lists need only trimming, which one look at the whole can tell.
+        if (whole := " ".join(items)).isprintable() and unicodedata.is_normalized("NFC", whole):
+            return map(str.strip, items)
+    return (clean(as_text(item, "tags")) for item in items)
 
 
 def split_tags(cell: str, separator: str | None) -> list[object]:

@@ -20,8 +20,8 @@ _SPREADSHEET_DAMAGE = re.compile(r"#(NAME\?|REF!|VALUE!|N/A)|\d[.,]\d+E\+\d+")
 
 def clean(text: str) -> str:
     """In NFC and trimmed, with ordinary spaces, and with nothing that a database or a terminal would choke on."""
-    if text.isascii() and text.isprintable():
-        return text.strip()
+    if text.isprintable():
+        return (text if text.isascii() else unicodedata.normalize("NFC", text)).strip()
     return unicodedata.normalize("NFC", _NOT_TEXT.sub("", text)).replace("\xa0", " ").strip()
 
 

@@ -7,7 +7,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, delete, insert, select, update
 
 from vidann.storage.catalog import Record
-from vidann.storage.schema import leases, listings, manifests, readings
+from vidann.storage.schema import leases, listings, readings, recollections
 
 
 def by_source(db: Connection) -> dict[str, Record]:
@@ -39,24 +39,24 @@ def keep_readings(db: Connection, source: str, found: Mapping[str, Any]) -> None
     db.execute(insert(readings), [{"source": source, "mark": mark, "found": what} for mark, what in found.items()])
 
 
-def manifest_found(db: Connection, source: str) -> Any | None:
-    return db.scalar(select(manifests.c.found).where(manifests.c.source == source))
+def recollection(db: Connection, source: str) -> Any | None:
+    return db.scalar(select(recollections.c.found).where(recollections.c.source == source))
 
 
-def begin_manifest(db: Connection, source: str) -> str:
-    """Returns the token for `keep_manifest`, which lapses if the manifests are forgotten meanwhile."""
+def begin_recollection(db: Connection, source: str) -> str:
+    """Returns the token for `keep_recollection`, which lapses if the recollections are forgotten meanwhile."""
     token = uuid4().hex
-    db.execute(delete(manifests).where(manifests.c.source == source))
-    db.execute(insert(manifests).values(source=source, token=token))
+    db.execute(delete(recollections).where(recollections.c.source == source))
+    db.execute(insert(recollections).values(source=source, token=token))
     return token
 
 
-def keep_manifest(db: Connection, token: str, found: Any) -> None:
-    db.execute(update(manifests).where(manifests.c.token == token).values(found=found))
+def keep_recollection(db: Connection, token: str, found: Any) -> None:
+    db.execute(update(recollections).where(recollections.c.token == token).values(found=found))
 
 
-def forget_manifests(db: Connection) -> None:
-    db.execute(delete(manifests))
+def forget_recollections(db: Connection) -> None:
+    db.execute(delete(recollections))
 
 
 def forget_readings(db: Connection, source: str, marks: Collection[str]) -> None:

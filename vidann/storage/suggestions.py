@@ -171,7 +171,7 @@ def note_cleansed(db: Connection, counter: int) -> None:
 
 
 def queue_stale(catalog: Catalog, live: Snapshot, limit: int | None) -> None:
-    """Queue every suggestion of a withdrawn snapshot, then up to `limit` of the stalest. Other writers get their turns."""
+    """Queue every suggestion of a withdrawn snapshot, then up to `limit` of the stalest. A page at a time."""
     with catalog.read() as db:
         withdrawn = set(db.scalars(select(snapshots.c.id).where(snapshots.c.state == "withdrawn")))
         others = [name for name in _snapshots_in_use(db) if name != live.id]

@@ -4,16 +4,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, or_, select, text, union, update
+from sqlalchemy import Connection, delete, exists, func, insert, or_, select, text, union, update
 
 from vidann.core.uploads import METADATA_FIELDS, WHOLE_HASH_BYTES, File, Metadata
 from vidann.storage import changes, copies, journal, listings, suggestions, work
-from vidann.storage.catalog import Now, Record, advance, library_state
+from vidann.storage.catalog import PAGE, Now, Record, advance, library_state
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.features import HAS_FEATURES, is_ready
 from vidann.storage.schema import decisions, features, library, owed_privacy, removals, shot_labels, snapshots, videos
 
 METADATA = tuple(videos.c[name] for name in METADATA_FIELDS)
+MANY_COPIES = 4 * PAGE
 _PRIVATE = text("private")
 """As its index spells it, or SQLite does not use that."""
 
@@ -57,7 +58,9 @@ def metadata_of(row: Record) -> Metadata:
     return Metadata(row.title, row.description, tuple(row.tags), row.category, row.group, row.private)
 
 
-def identities(db: Connection, column: str, values: Collection[object]) -> dict[int, Identity]:
+def identities(
+    db: Connection, column: str, values: Collection[object], limit: int | None = None
+) -> dict[int, Identity]:
     """The videos whose `column` holds one of the values, by key."""
     if not values:
         return {}
@@ -75,11 +78,21 @@ def identities(db: Connection, column: str, values: Collection[object]) -> dict[
         "group",
         "touched_at",
     )
-    rows = db.execute(select(*videos.c[names]).where(videos.c[column].in_(values)).order_by(videos.c.key))
+    rows = db.execute(select(*videos.c[names]).where(videos.c[column].in_(values)).order_by(videos.c.key).limit(limit))
     return {
         key: Identity(video_id, named, source, File(location, size, stamp) if location else None, *rest)
         for key, video_id, named, source, location, size, stamp, *rest in rows
     }
+
+
+def with_contents(db: Connection, contents: Collection[str]) -> dict[int, Identity]:
+    """The first page of the videos with each content, since an archive may hold one file any number of times."""
+    distinct = sorted(set(contents))
+    some = select(videos.c.key).where(videos.c.content.in_(distinct)).limit(MANY_COPIES)
+    keys = db.scalars(some).all() if distinct else []
+    if len(keys) < MANY_COPIES:
+        return identities(db, "key", keys)
+    return {key: one for content in distinct for key, one in identities(db, "content", [content], PAGE).items()}
 
 
 def describe(db: Connection, keys: Collection[int]) -> dict[int, Record]:
@@ -91,9 +104,9 @@ def any_from(db: Connection, source: str) -> bool:
     return bool(from_source(db, source, 0, 1))
 
 
-def from_source(db: Connection, source: str, after: int, limit: int) -> Sequence[Record]:
-    rows = select(videos.c.key, videos.c.id, videos.c.location).where(videos.c.source == source, videos.c.key > after)
-    return db.execute(rows.order_by(videos.c.key).limit(limit)).all()
+def from_source(db: Connection, source: str, after: int, limit: int) -> Sequence[int]:
+    rows = select(videos.c.key).where(videos.c.source == source, videos.c.key > after)
+    return db.scalars(rows.order_by(videos.c.key).limit(limit)).all()
 
 
 def add(db: Connection, uploads: Sequence[tuple[Identity, Metadata]], priority: int) -> list[int]:
@@ -112,14 +125,20 @@ def add(db: Connection, uploads: Sequence[tuple[Identity, Metadata]], priority: 
     keys = [key_of[identity.id] for identity, _ in uploads]
     if private := [key for key, (_, metadata) in zip(keys, uploads, strict=True) if metadata.private]:
         journal.note(db, "private", list(describe(db, private).values()))
-    with_files = [key for key, (identity, _) in zip(keys, uploads, strict=True) if identity.file]
-    for encoder in encoders_in_use(db):
-        work.queue(db, encoder, with_files, priority)
-    work.queue(db, work.ANNOTATE, set(keys).difference(with_files), priority)
+    with_files = sum(identity.file is not None for identity, _ in uploads)
+    # Writers take turns, so these keys are the last.
+    added = select(videos.c.key, Now()).where(videos.c.key >= min(keys))
+    text_only = videos.c.size.is_(None)
+    for encoder in encoders_in_use(db) if with_files else ():
+        work.queue_missing(db, encoder, added.where(~text_only), priority)
+    if with_files < len(keys):
+        work.queue_missing(db, work.ANNOTATE, added.where(text_only), priority)
     return keys
 
 
 def _with_owed_privacy(db: Connection, uploads: Sequence[tuple[Identity, Metadata]]) -> list[tuple[Identity, Metadata]]:
+    if not db.scalar(select(exists().select_from(owed_privacy))):
+        return list(uploads)
     by_id = owed_privacy.c.id.in_([identity.id for identity, _ in uploads])
     by_content = owed_privacy.c.content.in_([identity.content for identity, _ in uploads if identity.content])
     owed = db.execute(select(owed_privacy).where(by_id | by_content)).all()
@@ -140,8 +159,8 @@ def with_privacy_by(stated_by: Mapping[str, str], speaker: str | None) -> dict[s
     return dict(stated_by) | ({"private": speaker} if speaker else {})
 
 
-def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: int) -> int:
-    """Store a video's new identity, and return the change's number. Only new content is decoded again."""
+def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: int) -> None:
+    """Store a video's new identity. Only new content is decoded again."""
     change = advance(db)
     db.execute(update(videos).where(videos.c.key == key).values(touched_at=Now(), relocated=change, **new.columns()))
     if new.id != old.id:
@@ -158,12 +177,11 @@ def relocate(db: Connection, key: int, old: Identity, new: Identity, priority: i
             work.queue(db, encoder, [key], priority)
     elif new.file != old.file:
         work.retry(db, [key])
-    return change
 
 
-def relocated_since(db: Connection, counter: int) -> dict[int, int]:
-    """By key, the number of the latest change to each identity that has changed after `counter`."""
-    return dict(db.execute(select(videos.c.key, videos.c.relocated).where(videos.c.relocated > counter)).all())
+def relocated_since(db: Connection, counter: int) -> Sequence[int]:
+    """The videos whose identity has changed after `counter`."""
+    return db.scalars(select(videos.c.key).where(videos.c.relocated > counter)).all()
 
 
 def edit(db: Connection, key: int, metadata: Metadata, priority: int) -> None:
@@ -205,7 +223,7 @@ def remove(db: Connection, ids: Collection[str]) -> list[str]:
     columns = videos.c["key", "id", "content", "revised", "added_at", "stated_by"]
     gone = db.execute(delete(videos).where(videos.c.id.in_(ids)).returning(*columns)).all()
     if gone:
-        listings.forget_manifests(db)
+        listings.forget_recollections(db)
         change = _revise(db, len(gone))
         rows = [{"video": v.key, "id": v.id, "content": v.content, "revised": v.revised and change} for v in gone]
         db.execute(insert(removals), rows)
@@ -223,7 +241,7 @@ def readmit(db: Connection, video_id: str) -> bool:
     """Let the next ingest take a removed video in again."""
     found = db.execute(update(removals).where(removals.c.id == video_id).values(id=None, content=None)).rowcount > 0
     if found:
-        listings.forget_manifests(db)
+        listings.forget_recollections(db)
         journal.note_readmitted(db, video_id)
     return found
 
@@ -280,4 +298,4 @@ def _teaches(metadata: Metadata, reviewed: bool = False) -> bool:
 
 
 def _columns(metadata: Metadata) -> dict[str, Any]:
-    return {column.name: getattr(metadata, column.name) for column in METADATA} | {"teaches": _teaches(metadata)}
+    return {name: getattr(metadata, name) for name in METADATA_FIELDS} | {"teaches": _teaches(metadata)}

@@ -18,7 +18,17 @@ from vidann.storage.schema.learning import (
     suggestions,
     tag_rules,
 )
-from vidann.storage.schema.running import counters, leases, listings, manifests, nodes, readings, tallies, uploads, work
+from vidann.storage.schema.running import (
+    counters,
+    leases,
+    listings,
+    nodes,
+    readings,
+    recollections,
+    tallies,
+    uploads,
+    work,
+)
 
 __all__ = [
     "REVISION",
@@ -37,11 +47,11 @@ __all__ = [
     "leases",
     "library",
     "listings",
-    "manifests",
     "nodes",
     "owed_privacy",
     "packs",
     "readings",
+    "recollections",
     "removals",
     "reports",
     "search",

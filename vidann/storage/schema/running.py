@@ -89,8 +89,8 @@ readings = Table(
 )
 
 
-manifests = Table(
-    "manifests",
+recollections = Table(
+    "recollections",
     tables,
     Column("source", Text, primary_key=True),
     Column("token", Text, nullable=False),  # of the reading that began last

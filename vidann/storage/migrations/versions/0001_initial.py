@@ -102,13 +102,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("source"),
     )
     op.create_table(
-        "manifests",
-        sa.Column("source", sa.Text(), nullable=False),
-        sa.Column("token", sa.Text(), nullable=False),
-        sa.Column("found", sa.JSON(none_as_null=True), nullable=True),
-        sa.PrimaryKeyConstraint("source"),
-    )
-    op.create_table(
         "nodes",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
@@ -144,6 +137,13 @@ def upgrade() -> None:
         sa.Column("mark", sa.Text(), nullable=False),
         sa.Column("found", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("source", "mark"),
+    )
+    op.create_table(
+        "recollections",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("found", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("source"),
     )
     op.create_table(
         "removals",
