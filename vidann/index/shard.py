@@ -17,8 +17,6 @@ from vidann.index.scan import NOWHERE
 from vidann.index.table import Table
 
 NO_PLACE = np.array([NOBODY, 0, 0], np.int32)
-BLOCK_POINTS = 32_768
-"""Points that descend the tree together."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +50,7 @@ class Shard:
 def bin_points(root: Root, points: Points) -> dict[int, Arrays]:
     """A batch's coded share for each shard that gets any, copies included. Rows that are not finite go nowhere."""
     codes = root.projection.code(points.vectors)
-    leaves = np.empty((len(points), 2), np.int32)
-    for start in range(0, len(points), BLOCK_POINTS):
-        leaves[start : start + BLOCK_POINTS] = root.tree.place(codes[start : start + BLOCK_POINTS])
+    leaves = root.tree.place(codes)
     homes = root.shards_of(leaves)
     bins: dict[int, Arrays] = {}
     for shard in np.flatnonzero(np.bincount(homes[homes != NOWHERE])):

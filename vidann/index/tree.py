@@ -1,6 +1,6 @@
 """The k-means nodes above the points: a top node over branches, and branches over leaves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,9 @@ from vidann.core.arrays import Arrays, Floats, Ints, nest, unnest
 from vidann.index.coding import Codes
 from vidann.index.scan import NOWHERE
 from vidann.index.table import Found, Table
+
+BLOCK_ROWS = 8192
+"""Rows that descend together. Each branch reads those that visit it, so they should stay in the cache."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +29,9 @@ class Tree:
     def descend(self, codes: Codes, paths: int) -> Found:
         """The leaves at the ends of the best paths, nearest first."""
         beam = min(max(self.beam, paths), self.branches.nodes)
-        return self.branches.nearest(codes, paths, self.top.nearest(codes, beam).ids)
+        blocks = (codes[start : start + BLOCK_ROWS] for start in range(0, max(len(codes), 1), BLOCK_ROWS))
+        found = [self.branches.nearest(block, paths, self.top.nearest(block, beam).ids) for block in blocks]
+        return Found(*(np.concatenate([getattr(one, field.name) for one in found]) for field in fields(Found)))
 
     def place(self, codes: Codes) -> NDArray[np.int32]:
         """Each row's leaf, and the leaf that takes its copy or NOWHERE, as two columns."""

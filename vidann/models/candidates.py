@@ -1,5 +1,6 @@
 """The words worth scoring for each query, as a dense table, so that the cost does not grow with the vocabulary."""
 
+import weakref
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -103,8 +104,12 @@ def find_candidates(batch: Batch, pictures: bool, words: bool) -> Candidates:
 
     queries, sizes = entry_rows(proposed), np.diff(proposed.indptr)
     filled = np.arange(sizes.max(initial=1)) < sizes[:, None]
+    # The batch keeps the table. Were the table to keep the batch, both would wait for the garbage collector.
     table = Candidates(
-        batch, np.full(filled.shape, size, np.int32), np.zeros(filled.shape), np.full(filled.shape, -np.inf)
+        weakref.proxy(batch),
+        np.full(filled.shape, size, np.int32),
+        np.zeros(filled.shape),
+        np.full(filled.shape, -np.inf),
     )
     table.words[filled] = proposed.indices
     table.log_priors[filled] = np.log(uses / counts.all_uses[queries])
