@@ -1,6 +1,7 @@
 """The lists that reviewers page through. Each is read from an index, and goes on from its last row's place."""
 
 from collections.abc import Collection, Iterable, Sequence
+from math import isqrt
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, select, tuple_
@@ -31,10 +32,18 @@ def queue(
     rows = rows.where(
         videos.c.key.in_(decided) if reviewed else ~exists(decided.where(decisions.c.video == videos.c.key))
     )
+    # A filter's few videos are found and sorted. Past this many, a page of them comes sooner in the queue's own order.
+    few = isqrt(limit * tallies.count(db, "videos")) if category or key else 0
     if category is not None:
-        rows = rows.where(videos.c.category == category)
+        same = videos.alias()
+        common = not newest and tallies.count(db, "category", category) > few
+        met = exists().where(same.c.key == videos.c.key, same.c.category == category)
+        rows = rows.where(met if common else videos.c.category == category)
     if key is not None:
-        rows = rows.where(videos.c.key.in_(select(suggestions.c.video).where(suggestions.c.key == key)))
+        offered = select(suggestions.c.video).where(suggestions.c.key == key)
+        common = db.scalar(offered.offset(few).limit(1)) is not None
+        met = exists(offered.where(suggestions.c.video == videos.c.key))
+        rows = rows.where(met if common else videos.c.key.in_(offered))
     return _page(db, rows, [videos.c.key] if newest else annotations.c["worth", "video"], after, limit)
 
 

@@ -21,8 +21,8 @@ from sqlalchemy import (
     update,
 )
 
-from vidann.storage.catalog import Record, pages
-from vidann.storage.schema import features, videos
+from vidann.storage.catalog import Record, library_state, pages
+from vidann.storage.schema import features, library, videos
 from vidann.storage.schema.copies import overlaps, printed
 
 _GONE = select(printed.c.serial).where(printed.c.video.is_(None))
@@ -37,8 +37,16 @@ class Stage(IntEnum):
 
 def unenrolled(db: Connection, encoders: Collection[str], after: int, limit: int) -> Sequence[int]:
     """The keys of videos that could be compared, and have no serial yet."""
+    state = library_state(db)
+    if state.enrolled_at == state.counter:
+        return []
     rows = select(videos.c.key).where(videos.c.key > after, _is_unenrolled(encoders))
     return db.scalars(rows.order_by(videos.c.key).limit(limit)).all()
+
+
+def note_enrolled(db: Connection, counter: int) -> None:
+    """None was lacking at `counter`, which every extraction and every change of privacy advances."""
+    db.execute(update(library).values(enrolled_at=counter))
 
 
 def enrol(db: Connection, encoders: Collection[str], keys: Collection[int]) -> None:

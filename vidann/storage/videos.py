@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, func, insert, or_, select, text, union, update
+from sqlalchemy import Connection, delete, exists, func, insert, or_, select, true, union, update
 
 from vidann.core.uploads import METADATA_FIELDS, WHOLE_HASH_BYTES, File, Metadata
 from vidann.storage import changes, copies, journal, listings, suggestions, work
@@ -15,8 +15,6 @@ from vidann.storage.schema import decisions, features, library, owed_privacy, re
 
 METADATA = tuple(videos.c[name] for name in METADATA_FIELDS)
 MANY_COPIES = 4 * PAGE
-_PRIVATE = text("private")
-"""As its index spells it, or SQLite does not use that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -248,7 +246,7 @@ def readmit(db: Connection, video_id: str) -> bool:
 
 def hidden_since(db: Connection, counter: int) -> list[int]:
     """The videos that a snapshot built at `counter` may have learnt from, and must no longer use. Sorted."""
-    private = select(videos.c.key).where(_PRIVATE, videos.c.revised > counter)
+    private = select(videos.c.key).where(videos.c.private == true(), videos.c.revised > counter)
     return sorted(db.scalars(union(private, select(removals.c.video).where(removals.c.revised > counter))))
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Table,
     Text,
     text,
+    true,
 )
 
 from vidann.storage.schema.base import tables
@@ -31,6 +32,7 @@ library = Table(
     Column("barren_at", BigInteger),  # the counter when a rebuild last found nothing to learn
     Column("barren_min_count", Integer),
     Column("cleansed_at", BigInteger, nullable=False),  # suggestions citing videos hidden by then have been queued
+    Column("enrolled_at", BigInteger),  # the counter when no video was last found waiting to be compared
     Column("born", Double),  # what PostgreSQL's view `birth` said when the catalog was made or last restored
 )
 
@@ -65,7 +67,7 @@ videos = Table(
     # Snapshots name videos by key, so a removed video's key is never given out again.
     sqlite_autoincrement=True,
 )
-_private, _relocated = text("private"), videos.c.relocated.is_not(None)
+_private, _relocated = videos.c.private == true(), videos.c.relocated.is_not(None)
 Index("ix_videos_hidden", videos.c.revised, sqlite_where=_private, postgresql_where=_private)
 Index("ix_videos_relocated", videos.c.relocated, sqlite_where=_relocated, postgresql_where=_relocated)
 

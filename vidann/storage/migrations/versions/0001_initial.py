@@ -87,6 +87,7 @@ def upgrade() -> None:
         sa.Column("barren_at", sa.BigInteger(), nullable=True),
         sa.Column("barren_min_count", sa.Integer(), nullable=True),
         sa.Column("cleansed_at", sa.BigInteger(), nullable=False),
+        sa.Column("enrolled_at", sa.BigInteger(), nullable=True),
         sa.Column("born", sa.Double(), nullable=True),
     )
     op.create_table(
@@ -249,7 +250,11 @@ def upgrade() -> None:
     op.create_index("ix_videos_category", "videos", ["category"], postgresql_using="hash")
     op.create_index("ix_videos_content", "videos", ["content"])
     op.create_index(
-        "ix_videos_hidden", "videos", ["revised"], sqlite_where=sa.text("private"), postgresql_where=sa.text("private")
+        "ix_videos_hidden",
+        "videos",
+        ["revised"],
+        sqlite_where=sa.text("private = 1"),
+        postgresql_where=sa.text("private = true"),
     )
     op.create_index("ix_videos_location", "videos", ["location"], postgresql_using="hash")
     op.create_index(
