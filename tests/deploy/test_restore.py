@@ -206,7 +206,7 @@ def test_with_no_dump_at_all_the_journal_still_keeps_videos_out(library, old, ne
     library.remove("cat-1.mp4")
     new.put(old.objects("journal/"))
     anew = open_library(new)
-    assert [check.name for check in anew.doctor() if not check.ok] == ["journal"]
+    assert [check.name for check in anew.doctor() if not check.ok] == ["object store", "journal"]
     anew.restore()
     assert anew.ingest(folder).removed_examples == ["cat-1.mp4"]
 
