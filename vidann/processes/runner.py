@@ -32,9 +32,9 @@ class LocalRunner:
         return f"Up to {self.slots('')} processes on this machine."
 
     def stop(self) -> None:
-        if self._started:
-            threads, workers = self._started
-            self._started = None
+        started, self._started = self._started, None  # A stopping server calls this beside the step's own thread.
+        if started:
+            threads, workers = started
             threads.shutdown(wait=False, cancel_futures=True)
             workers.close()
 
