@@ -21,7 +21,8 @@ def miniature(picture: Picture) -> Picture:
 
 
 def is_blank(miniature: Picture) -> bool:
-    return bool(np.ptp(miniature.reshape(-1, 3), axis=0).max() < _MIN_CONTRAST)
+    channels = miniature.reshape(-1, 3).T.copy()  # far quicker to go through than interleaved ones
+    return bool(np.ptp(channels, axis=1).max() < _MIN_CONTRAST)
 
 
 def fingerprint(miniature: Picture) -> NDArray[np.int8]:

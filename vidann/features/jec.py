@@ -58,10 +58,13 @@ def blocks(frame: NDArray[np.uint8]) -> tuple[Floats, Floats, Floats, Floats]:
 
 def _histograms(image: NDArray[np.uint8], ranges: list[tuple[int, int]]) -> Floats:
     shares = [
-        _soft_bins(*limits) @ np.bincount(image[..., channel].ravel(), minlength=256) / _FRAME_SIZE**2
-        for channel, limits in enumerate(ranges)
+        _soft_bins(*limits) @ _level_counts(image, channel) / _FRAME_SIZE**2 for channel, limits in enumerate(ranges)
     ]
     return np.asarray(np.sqrt(np.concatenate(shares)), np.float32)
+
+
+def _level_counts(image: NDArray[np.uint8], channel: int) -> NDArray[np.float64]:
+    return np.asarray(cv2.calcHist([image], [channel], None, [256], [0, 256]), np.float64).ravel()
 
 
 @cache
