@@ -7,12 +7,9 @@ from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import File, Upload
 from vidann.pipeline.services import Services
 from vidann.sources import Files, SourceOptions, SourceReport, content_hash, locations, read_source, source_address
-from vidann.sources.files import unavailable
+from vidann.sources.files import REQUEST_THREADS, unavailable
 from vidann.sources.memory import Memory
 from vidann.storage.catalog import PAGE
-
-HASHING_THREADS = 8
-"""Hashing waits on disks and networks more than on the processor."""
 
 
 def uploads_in(
@@ -64,9 +61,9 @@ def hash_files(services: Services, files: Sequence[File], report: SourceReport) 
         except (InputError, Unavailable) as error:
             return error
 
-    with ThreadPoolExecutor(HASHING_THREADS) as threads:
+    with ThreadPoolExecutor(REQUEST_THREADS) as threads:
         # A task for each file would cost more than hashing a small one.
-        shares = [files[first::HASHING_THREADS] for first in range(min(len(files), HASHING_THREADS))]
+        shares = [files[first::REQUEST_THREADS] for first in range(min(len(files), REQUEST_THREADS))]
         done = threads.map(lambda share: {file: read(file) for file in share}, shares)
         read_by_file = {file: outcome for share in done for file, outcome in share.items()}
     outcomes = {file: read_by_file[file] for file in files}

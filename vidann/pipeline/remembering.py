@@ -1,8 +1,10 @@
 """What earlier listings of a bucket found, so that objects which have not changed are not read again."""
 
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import compress
 from typing import Any, NamedTuple
 
 from vidann.core.uploads import Upload
@@ -38,16 +40,31 @@ class _Reading:
 
 
 class StoredMemory(Memory):
-    """A reading holds while its videos are as it left them. Any other is made again, as a folder's always is."""
+    """A reading holds while its videos are as it left them. Any other is made again."""
 
     def __init__(self, catalog: Catalog, source: str, count: Callable[[Outcome], None]) -> None:
         self._catalog, self._source, self._count = catalog, source, count
-        self._unused = self._load()
+        self._expected: dict[str, _Found] = {}
+        self._seen = array("q")
+        """The start of each mark that the listing has met. Sparing another by chance does no harm."""
         self._open: dict[str, _Reading] = {}
         self._done: list[_Reading] = []
 
+    def expect(self, marks: Sequence[str]) -> None:
+        self._seen.extend(_start(mark) for mark in marks if mark)
+        with self._catalog.read() as db:
+            page = {mark: _Found(*found) for mark, found in listings.readings_of(db, self._source, marks)}
+            now = videos.identities(db, "key", [key for found in page.values() for key, _ in found.states])
+            ids = [video_id for found in page.values() for video_id in found.removed]
+            removed = {row.id for row in videos.removed(db, ids, ())} if ids else set()
+        self._expected = {
+            mark: found
+            for mark, found in page.items()
+            if removed.issuperset(found.removed) and all(_state(now.get(key)) == state for key, state in found.states)
+        }
+
     def recall(self, mark: str) -> Any | None:
-        if not (found := self._unused.pop(mark, None)):
+        if not (found := self._expected.pop(mark, None)):
             return None
         for key, _ in found.states:
             self._count(Outcome(key))
@@ -87,24 +104,23 @@ class StoredMemory(Memory):
         self._done.clear()
 
     def forget_unused(self) -> None:
-        for page in pages(self._unused):
-            with self._catalog.write() as db:
-                listings.forget_readings(db, self._source, page)
+        import numpy as np
 
-    def _load(self) -> dict[str, _Found | None]:
-        """None for a reading that no longer holds."""
-        loaded: dict[str, _Found | None] = {}
+        seen, last = np.sort(self._seen), ""
         while True:
             with self._catalog.read() as db:
-                rows = listings.readings_after(db, self._source, next(reversed(loaded), ""), PAGE)
-                page = {mark: _Found(*found) for mark, found in rows}
-                if not page:
-                    return loaded
-                now = videos.identities(db, "key", [key for found in page.values() for key, _ in found.states])
-                removed = {row.id for row in videos.removed(db, [i for f in page.values() for i in f.removed], ())}
-            for mark, found in page.items():
-                same = all(key in now and _state(now[key]) == state for key, state in found.states)
-                loaded[mark] = found if same and removed.issuperset(found.removed) else None
+                marks = listings.marks_after(db, self._source, last, 10 * PAGE)
+            if not marks:
+                return
+            last, starts = marks[-1], [*map(_start, marks)]
+            unseen = np.searchsorted(seen, starts) == np.searchsorted(seen, starts, side="right")
+            if unseen.any():
+                with self._catalog.write() as db:
+                    listings.forget_readings(db, self._source, list(compress(marks, unseen)))
+
+
+def _start(mark: str) -> int:
+    return int(mark[:15], 16)
 
 
 def _state(video: Identity | None) -> str:

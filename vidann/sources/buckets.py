@@ -13,6 +13,7 @@ from vidann.sources.files import Entry, Tree
 from vidann.sources.kinds import Kind, kind_of
 from vidann.sources.manifests import manifest_format
 from vidann.sources.ranges import RangeReader
+from vidann.sources.spool import Spool
 from vidann.storage.s3 import S3, Access, Page, Part, Refused, split_address
 
 GLANCE = 1000
@@ -40,11 +41,14 @@ class Buckets:
         return self._holds_any(location) or not (key and self.stat(location))
 
     def tree(self, folder: str) -> Tree:
-        """Listed whole and at once, which takes a request for each thousand objects however they are arranged."""
-        folders: defaultdict[str, list[Entry]] = defaultdict(list)
-        for entry in self._list(f"{folder}/", deep=True):
-            add_to_tree(folders, folder, entry)
-        return lambda location: folders.pop(location, ())
+        """Listed at once, which takes a request for each thousand objects however they are arranged."""
+        spool = Spool()
+        for page in self._s3.pages(_checked(f"{folder}/")):
+            folders: defaultdict[str, list[Entry]] = defaultdict(list)
+            for entry in self._entries(folder, page):
+                add_to_tree(folders, folder, entry)
+            spool.add((above, entry) for above, entries in folders.items() for entry in entries)
+        return spool.under
 
     def glance(self, folder: str) -> tuple[list[Entry], bool]:
         """As many of a folder's own objects as one request gives, and whether those are all."""
@@ -52,7 +56,8 @@ class Buckets:
         return list(self._entries(folder, page)), page.is_last
 
     def starting(self, prefix: str) -> Iterator[Entry]:
-        return self._list(prefix, deep=False)
+        for page in self._s3.pages(_checked(prefix), deep=False):
+            yield from self._entries(prefix, page)
 
     def metadata(self, location: str) -> Mapping[str, str]:
         found = self._peek(location)
@@ -72,10 +77,6 @@ class Buckets:
 
     def _holds_any(self, folder: str) -> bool:
         return bool(next(self._s3.pages(f"{_checked(folder)}/", size=1)).objects)
-
-    def _list(self, prefix: str, deep: bool) -> Iterator[Entry]:
-        for page in self._s3.pages(_checked(prefix), deep=deep):
-            yield from self._entries(prefix, page)
 
     def _entries(self, prefix: str, page: Page) -> Iterator[Entry]:
         bucket = split_address(prefix)[0]

@@ -11,6 +11,9 @@ from vidann.core.errors import InputError, Unavailable
 from vidann.core.uploads import File
 from vidann.sources import locations
 
+REQUEST_THREADS = 8
+"""Reading a little of many files waits on disks and networks more than on the processor."""
+
 # Errors that prove that there is no such file, as opposed to a disk or share that did not answer.
 _ABSENT = {errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP}
 

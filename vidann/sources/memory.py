@@ -11,6 +11,9 @@ from vidann.sources.files import Entry
 class Memory:
     """This one remembers nothing."""
 
+    def expect(self, marks: Sequence[str]) -> None:
+        """These are the marks that will be recalled next."""
+
     def recall(self, mark: str) -> Any | None:
         """The note kept under this mark, if it still holds. Its uploads then count as unchanged."""
         return None

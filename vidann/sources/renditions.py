@@ -22,6 +22,14 @@ def upload_name(name: str) -> str:
     return _parse(name)[0]
 
 
+def kin_name(name: str) -> str:
+    """What all of an upload's renditions and sidecars have in common. Other files may have it too."""
+    base = name.lower().casefold().partition(".")[0]
+    while (shorter := _SUFFIX.sub("", base).rstrip(" _-")) != base:
+        base = shorter
+    return base
+
+
 def stated_height(name: str) -> int | None:
     return _parse(name)[1]
 

@@ -12,12 +12,11 @@ from typing import NamedTuple
 from vidann.core.errors import InputError, Unavailable
 from vidann.core.uploads import File
 from vidann.sources import locations
-from vidann.sources.files import Entry, Files, Tree
+from vidann.sources.files import REQUEST_THREADS, Entry, Files, Tree
 from vidann.sources.limits import MAX_RECORD
 
 PAGE_LOOKS = 2000
 """Compressed together. A check ends at the first page that differs."""
-REQUEST_THREADS = 8
 _FILE, _IS_FOLDER, _LISTING = "f", "d", "l"
 _READ_AS_TEXT = (".json", ".m3u8")
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from math import isqrt
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, exists, literal, select, tuple_
 
 from vidann.storage import tallies
 from vidann.storage.catalog import Record
@@ -42,7 +42,7 @@ def queue(
     if key is not None:
         offered = select(suggestions.c.video).where(suggestions.c.key == key)
         common = db.scalar(offered.offset(few).limit(1)) is not None
-        met = exists(offered.where(suggestions.c.video == videos.c.key))
+        met = literal(key).in_(select(suggestions.c.key).where(suggestions.c.video == videos.c.key))
         rows = rows.where(met if common else videos.c.key.in_(offered))
     return _page(db, rows, [videos.c.key] if newest else annotations.c["worth", "video"], after, limit)
 

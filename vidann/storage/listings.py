@@ -29,9 +29,14 @@ def take_turn(db: Connection, source: str, lease: str) -> bool:
     return True
 
 
-def readings_after(db: Connection, source: str, mark: str, limit: int) -> Sequence[Record]:
-    rows = select(readings.c.mark, readings.c.found).where(readings.c.source == source, readings.c.mark > mark)
-    return db.execute(rows.order_by(readings.c.mark).limit(limit)).all()
+def marks_after(db: Connection, source: str, mark: str, limit: int) -> Sequence[str]:
+    rows = select(readings.c.mark).where(readings.c.source == source, readings.c.mark > mark)
+    return db.scalars(rows.order_by(readings.c.mark).limit(limit)).all()
+
+
+def readings_of(db: Connection, source: str, marks: Collection[str]) -> Sequence[Record]:
+    rows = select(readings.c.mark, readings.c.found).where(readings.c.source == source, readings.c.mark.in_(marks))
+    return db.execute(rows).all()
 
 
 def keep_readings(db: Connection, source: str, found: Mapping[str, Any]) -> None:
