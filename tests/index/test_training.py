@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.index.libraries import as_points, clustered, leaving_out, recall
+from tests.index.libraries import as_points, assert_same, clustered, leaving_out, recall
 from vidann.core.errors import UsageError
 from vidann.index import (
     ExactSearcher,
@@ -80,3 +80,24 @@ def test_the_sample_is_all_of_a_small_library_and_a_little_of_a_large_one():
 def test_no_shards_is_refused():
     with pytest.raises(UsageError, match="0 shards"):
         train_root(clustered(10), 10, 0)
+
+
+def test_a_query_in_the_middle_of_a_cluster_skips_far_leaves():
+    points = as_points(clustered(30_000))
+    root = train_root(points.vectors, len(points), 1)
+    root = replace(root, paths_needed=np.full_like(root.paths_needed, 60))
+    inside = clustered(200, seed=1)
+    between = inside + 3 * np.random.default_rng(0).standard_normal(inside.shape, np.float32)
+    few, many = ((root.route(root.projection.code(own), 20) != NOWHERE).sum(axis=1) for own in (inside, between))
+    assert few.min() == root.sure_paths(20) <= few.mean() < 30
+    assert (many == 60).all()
+    question = inside, 20, leaving_out(200)
+    found = local_searcher(root, [build_shard(root, 0, bin_points(root, points).values())]).search(*question)
+    assert recall(found, ExactSearcher(points).search(*question)) > 0.98
+
+
+def test_eighteen_shards_from_half_precision_are_equally_full_and_find_what_one_does():
+    vectors, question = clustered(30_000).astype(np.float16), (clustered(100, seed=1), 20, leaving_out(100))
+    root, shards = build_shards(replace(as_points(vectors), vectors=vectors), 18)
+    assert max(map(len, shards)) < 1.3 * min(map(len, shards))
+    assert_same(local_searcher(root, shards).search(*question), build_searcher(as_points(vectors)).search(*question))

@@ -33,3 +33,12 @@ def test_pruning_keeps_exact_counts_of_a_few_partners(annotated):
     assert ((pruned > 0).sum(axis=1) == 3).all()
     assert pruned.diagonal().all()
     np.testing.assert_allclose(pruned[pruned > 0], full[pruned > 0])
+
+
+@pytest.mark.parametrize("entries", [1, 50, 10_000])
+def test_a_groups_shares_of_a_word_add_up_to_one_in_blocks_of_any_size(monkeypatch, entries):
+    monkeypatch.setattr("vidann.text.cooccurrence.BLOCK_ENTRIES", entries)
+    rng = np.random.default_rng(0)
+    having, groups = rng.random((200, 12)) < 0.2, rng.integers(70, size=200)
+    shares = group_weights(csr_array(having), groups).toarray() ** 2
+    assert shares == pytest.approx(having / np.maximum((groups[:, None] == groups) @ having.astype(int), 1))

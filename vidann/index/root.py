@@ -14,6 +14,10 @@ from vidann.index.tree import Tree
 FORMAT = 1
 NEIGHBOUR_COUNTS = (20, 200)
 """The values of k for which the paths are measured. Others are read off the power law through these two."""
+FAR_LEAF = 2
+"""Past its first paths, a query skips the leaves that are this many times as far as its nearest, by squared distance.
+The paths are measured for queries that fall between clusters, and one in the middle of a cluster needs far fewer."""
+SURE_PATHS, NEIGHBOURS_A_SURE_PATH = 16, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +37,18 @@ class Root:
         plain, buffered = np.minimum(np.rint(paths), self.tree.leaves)
         return int(max(plain, buffered)), int(buffered)
 
+    def sure_paths(self, k: int) -> int:
+        """How many it searches however far they are."""
+        return min(self.paths(k)[1], max(SURE_PATHS, k // NEIGHBOURS_A_SURE_PATH))
+
     def route(self, codes: Codes, k: int, widening: int = 1) -> NDArray[np.int32]:
         """Each query's leaves, nearest first and then NOWHERE."""
         plain, buffered = (min(paths * widening, self.tree.leaves) for paths in self.paths(k))
-        leaves = self.tree.descend(codes, buffered if self.tree.buffers.all() else plain).ids.copy()
+        found = self.tree.descend(codes, buffered if self.tree.buffers.all() else plain)
+        leaves = found.ids
+        if widening == 1 and buffered < self.tree.leaves:
+            sure = self.sure_paths(k)
+            leaves[:, sure:][found.distances[:, sure:] / FAR_LEAF > found.distances[:, :1]] = NOWHERE
         leaves[self.tree.is_buffered(leaves[:, 0]), buffered:] = NOWHERE
         return leaves
 

@@ -50,7 +50,8 @@ class ShardedSearcher:
         search = _Search(k, leave_out, Merged(len(vectors), k))
         waiting = np.arange(len(vectors) if k and self.root.points else 0)
         most_paths, fewest_paths = self.root.paths(k)
-        usual_rows = fewest_paths * self.root.points / self.root.tree.leaves
+        leaf_rows = self.root.points / self.root.tree.leaves
+        least, ample = MIN_USABLE * self.root.sure_paths(k) * leaf_rows, AMPLE_USABLE * fewest_paths * leaf_rows
         widening = 1
         while len(waiting):
             step = max(1, BLOCK_ENTRIES // (k + min(most_paths * widening, self.root.tree.leaves)))
@@ -58,7 +59,7 @@ class ShardedSearcher:
             for queries in np.array_split(waiting, -(-len(waiting) // step)):
                 codes = self.root.projection.code(vectors.take(queries, axis=0))
                 usable, own = self._visit(search, queries, codes, self.root.route(codes, k, widening))
-                wanted = np.clip(own * USABLE_PER_OWN, usual_rows * MIN_USABLE, usual_rows * AMPLE_USABLE)
+                wanted = np.clip(own * USABLE_PER_OWN, least, ample)
                 short = (usable < wanted) | np.isinf(search.merged.distances[queries, -1])
                 starved.append(queries[short & np.isfinite(codes.norms)])
             # A partial result is for the caller to retry, so more work on it would be wasted.

@@ -3,7 +3,7 @@
 Only the dot product knows a processor: it uses AVX-512 VNNI where there is one, and portable IR elsewhere. Both are
 exact integer sums, so every processor finds the same neighbours. Nothing here checks bounds.
 
-Numba's cache watches only the file of the cached function: after a change here, touch `scan.py`.
+Numba's cache watches only the file of the cached function: after a change here, touch `scan.py` and `products.py`.
 """
 
 from typing import Any

@@ -84,7 +84,7 @@ def summing(owners: Ints, count: int, weights: NDArray[Any] | None = None) -> cs
 
 def values_at(matrix: csr_array, rows: Ints, columns: Ints) -> NDArray[Any]:
     """`matrix[rows, columns]` by binary search. The two may have any shapes that broadcast."""
-    matrix = matrix.sorted_indices()
+    matrix = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
     places = entry_places(matrix, rows, columns)
     values: NDArray[Any] = np.concatenate([matrix.data, np.zeros(1, matrix.dtype)])[places]
     return values
@@ -94,6 +94,8 @@ def entry_places(matrix: csr_array, rows: Ints, columns: Ints) -> Ints:
     """Where each cell is among the stored entries, or -1."""
     width = np.int64(matrix.shape[1])
     cells = entry_rows(matrix) * width + matrix.indices
+    if matrix.has_sorted_indices:
+        return find(cells, rows * width + columns)
     order = np.argsort(cells, kind="stable")
     return np.append(order, -1)[find(cells[order], rows * width + columns)]
 

@@ -137,7 +137,8 @@ def test_a_rejection_teaches_more_than_an_absence(site):
     assert fit(Ridge, rejecting).scores(upload)["topic0a"] < 0.7 * site.scores(upload)["topic0a"]
 
 
-def test_a_short_list_of_candidates_holds_the_best_whatever_the_batch(site, monkeypatch):
+@pytest.mark.parametrize("exact_cells", [0, 10**9])
+def test_a_short_list_of_candidates_holds_the_best_whatever_the_batch(site, monkeypatch, exact_cells):
     queries = [untagged(one) for one in topic_library()[:20]] + [
         lasting(video(vectors=CENTRES[[1, 1, 2]]), 60),
         video(),
@@ -146,6 +147,7 @@ def test_a_short_list_of_candidates_holds_the_best_whatever_the_batch(site, monk
     full = site.model.score(site.batch(queries, hidden)).toarray()
     monkeypatch.setattr(linear, "MAX_CANDIDATES", 8)
     monkeypatch.setattr(linear, "_MAX_CELLS", 60)
+    monkeypatch.setattr(linear, "_MAX_EXACT_CELLS", exact_cells)
     short = site.model.score(site.batch(queries, hidden)).toarray()
     assert (short > 0).sum(axis=1).max() == 8
     assert short.max(axis=1) == pytest.approx(full.max(axis=1), abs=1e-4)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -217,5 +218,7 @@ def test_any_library_gives_sound_scores_cues_and_evidence(videos):
         assert not scores.multiply(batch.known).nnz
         cues = model.cues(batch, scores)
         assert (len(cues), cues.dtype, np.isinf(cues).any()) == (scores.nnz, np.float32, False)
-        evidence = model.explain(batch, np.split(scores.indices, scores.indptr[1:-1]))
+        # A tag may follow from stop words alone, which are otherwise not shown.
+        with patch("vidann.models.words.reading.stop_words_among", lambda _: set()):
+            evidence = model.explain(batch, np.split(scores.indices, scores.indptr[1:-1]))
         assert all(one.words for own in evidence for one in own)

@@ -87,6 +87,8 @@ class Removal:
 
     def whiten(self, features: Floats) -> Floats:
         """Multiplies by the inverse square root of the new equations. Done twice, it solves them."""
+        if not len(self.gains):
+            return features
         whitened: Floats = (features @ self.directions.T * self.gains) @ self.directions
         whitened += features
         return whitened

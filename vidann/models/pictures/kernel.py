@@ -64,9 +64,9 @@ class Setting:
         return residuals
 
     def kernel(self, vectors: NDArray[np.floating], others: NDArray[np.floating]) -> Floats:
-        halves = (vectors**2).sum(axis=1, keepdims=True) / 2 + (others**2).sum(axis=1) / 2
         values: Floats = vectors @ others.T
-        values -= halves
+        values -= np.einsum("ij,ij->i", vectors, vectors)[:, None] / 2
+        values -= np.einsum("ij,ij->i", others, others) / 2
         values *= self.sharpness
         np.exp(values, out=values)
         values += 1

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from scipy.sparse import csr_array
 
 from vidann.core.arrays import Floats, Ints
 from vidann.core.suggestions import Evidence
+from vidann.index.products import Products
 from vidann.models.batch import Batch
 from vidann.models.pictures.evidence import seen_during, similar_videos
 from vidann.models.pictures.kernel import chunks
@@ -19,7 +21,9 @@ from vidann.text.sparse import entry_rows, find, incidence, row_columns, select,
 # Only the overviews meet every tag. The rows are then read for this many.
 MAX_CANDIDATES = 512
 # Strengths that are held at once, while every tag is tried.
-_MAX_CELLS = 20_000_000
+_MAX_CELLS = 6_000_000
+# A larger table is tried through int8 codes. They only choose the candidates, which are then read exactly.
+_MAX_EXACT_CELLS = 20_000_000
 _MIN_CHANCE = 1e-7
 
 
@@ -56,7 +60,7 @@ class Readings:
 
 class LinearModel(ABC):
     words: NDArray[np.int32]  # (tags,) sorted numbers in the vocabulary
-    table: Floats  # (tags, width)
+    table: Floats  # (tags, width) the last two columns are an offset, and a figure that no view weighs
 
     @abstractmethod
     def _see(self, batch: Batch, queries: Sequence[int], views: Sequence[Views]) -> list[Sight]: ...
@@ -121,7 +125,9 @@ class LinearModel(ABC):
         if not sights:
             return
         overviews = np.concatenate([sight.features[: sight.overviews] for sight in sights])
-        passes = (overviews[some] @ self.table.T for some in chunks(len(overviews), _MAX_CELLS // len(self.table) + 1))
+        passes = (
+            self._strengths(overviews[some]) for some in chunks(len(overviews), _MAX_CELLS // len(self.table) + 1)
+        )
         views = (strengths for block in passes for strengths in block)
         for sight in sights:
             strongest = np.full(len(self.table), -np.inf, np.float32)
@@ -130,6 +136,20 @@ class LinearModel(ABC):
                     strengths[changed] -= sums @ features
                 np.maximum(strongest, strengths, out=strongest)
             yield strongest
+
+    def _strengths(self, views: Floats) -> Floats:
+        if self.table.size <= _MAX_EXACT_CELLS:
+            return views @ self.table.T
+        products, offsets = self._coded
+        strengths = products.with_each(views[:, :-2])
+        for own, weight in zip(strengths, views[:, -2], strict=True):
+            own += weight * offsets
+        return strengths
+
+    @cached_property
+    def _coded(self) -> tuple[Products, Floats]:
+        """The offsets are of another size than the rest, and would coarsen their codes."""
+        return Products.of(self.table[:, :-2]), self.table[:, -2].copy()
 
     def _sights(self, batch: Batch) -> list[Sight | None]:
         return batch.shared(_sights, self)

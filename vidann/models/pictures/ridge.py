@@ -1,6 +1,6 @@
 """Kernel ridge regression from a video's vector to all its tags at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,6 +14,7 @@ from vidann.core.arrays import Arrays, Floats, Ints, nest, pack_json, unnest, un
 from vidann.core.neighbours import NOBODY
 from vidann.metrics.folds import spread_sample
 from vidann.models.batch import Batch
+from vidann.models.corpus import Corpus
 from vidann.models.pictures.examples import Examples, Removal
 from vidann.models.pictures.kernel import Basis, Setting, choose_landmarks
 from vidann.models.pictures.linear import LinearModel, Sight
@@ -104,22 +105,20 @@ class Ridge(LinearModel):
         examples = self.examples
         hidden = find(examples.keys, batch.hidden)
         hidden = hidden[hidden >= 0]
-        weighted, hidden_sums = self._taught(hidden)
-        without_hidden = Removal.of(weighted)
-        shown_weight = self._weight - examples.weights[hidden].sum()
-        features = without_hidden.whiten(self.basis.features(np.concatenate([one.vectors for one in views])))
-        by_query = np.split(features, np.cumsum([len(one.vectors) for one in views])[:-1])
-
         owners: dict[tuple[int, int], list[int]] = {}
         for place, query in enumerate(queries):
             key, group = batch.leave_out.videos[query], batch.leave_out.groups[query]
             owners.setdefault((key if group == NOBODY else NOBODY, group), []).append(place)
+        left_out = [find(examples.keys, _keys_of(batch.corpus, *owner)) for owner in owners]
+        left_out = [own[(own >= 0) & (find(hidden, own) < 0)] for own in left_out]
+        (weighted, hidden_sums), *taught = self._taught([hidden, *left_out])
+
+        without_hidden = Removal.of(weighted)
+        shown_weight = self._weight - examples.weights[hidden].sum()
+        features = without_hidden.whiten(self.basis.features(np.concatenate([one.vectors for one in views])))
+        by_query = np.split(features, np.cumsum([len(one.vectors) for one in views])[:-1])
         sights = {}
-        for (key, group), places in owners.items():
-            keys = np.array([key]) if group == NOBODY else batch.corpus.keys[batch.corpus.members(np.array([group]))[1]]
-            own = find(examples.keys, keys)
-            own = own[(own >= 0) & (find(hidden, own) < 0)]
-            weighted, own_sums = self._taught(own)
+        for places, own, (weighted, own_sums) in zip(owners.values(), left_out, taught, strict=True):
             without_own = Removal.of(without_hidden.whiten(weighted))
             unlearnt = [sums for sums in (hidden_sums, own_sums) if len(sums[0])]
             # Against the sum of a tag's targets, this takes its base rate off: what is left is the pictures' doing.
@@ -134,10 +133,11 @@ class Ridge(LinearModel):
     def _weight(self) -> float:
         return float(self.examples.weights.sum())
 
-    def _taught(self, places: Ints) -> tuple[Floats, tuple[Ints, Floats]]:
-        """What these examples add to the normal equations, as weighted features, and to the table."""
-        features = self.basis.features(self.examples.vectors[places])
-        return features * np.sqrt(self.examples.weights[places, None]), self.examples.sums(places, features)
+    def _taught(self, sets: Sequence[Ints]) -> Iterator[tuple[Floats, tuple[Ints, Floats]]]:
+        """What each set of examples adds to the normal equations, as weighted features, and to the table."""
+        features = self.basis.features(self.examples.vectors[np.concatenate(sets)])
+        for places, own in zip(sets, np.split(features, np.cumsum(list(map(len, sets)))), strict=False):
+            yield own * np.sqrt(self.examples.weights[places, None]), self.examples.sums(places, own)
 
     def _shares(self, uses: Floats) -> Floats:
         """NaN for a tag that only the videos left out had."""
@@ -164,6 +164,10 @@ class Ridge(LinearModel):
         kept = np.isfinite(signs).all(axis=1) & (places >= 0) & (batch.counts.uses(queries, candidates.indices) > 0)
         targets = values_at(self.examples.targets, places[kept], find(self.words, candidates.indices[kept]))
         return fit_logistic(signs[kept], targets > 0, _DEFAULT_LINK)
+
+
+def _keys_of(corpus: Corpus, key: int, group: int) -> Ints:
+    return np.array([key]) if group == NOBODY else corpus.keys[corpus.members(np.array([group]))[1]]
 
 
 def _estimates(shares: Floats, lifts: Floats) -> Floats:
