@@ -143,7 +143,8 @@ def sqlite_catalog(path: Path) -> Catalog:
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
         # secure_delete overwrites a removed video's text instead of leaving it in a free page.
-        for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+        # A log of 32 MB spares a large ingest a checkpoint, with its flushes, at every other page.
+        for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON", "wal_autocheckpoint=8000"):
             connection.execute(f"PRAGMA {pragma}")
 
     dialect = _Dialect("BEGIN", "BEGIN IMMEDIATE", "BEGIN IMMEDIATE", "PRAGMA wal_checkpoint(TRUNCATE)")
