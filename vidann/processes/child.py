@@ -33,12 +33,13 @@ class ChildDied(Exception):
 
 
 class Child:
-    def __init__(self, module: str) -> None:
+    def __init__(self, module: str, defaults: dict[str, str] | None = None) -> None:
+        """`defaults` are for variables that the user has not set."""
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START.format(module)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env={**(defaults or {}), **os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
         self.pid = self._process.pid
         self.pulse: dict[str, Any] = {}

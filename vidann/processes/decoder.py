@@ -23,6 +23,8 @@ ATTEMPTS = 2
 
 # Sent by an operator or by the system, and never caused by the file.
 _STOPPED = {-getattr(signal, name, 0) for name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")}
+# Otherwise glibc gives each block of frames' arrays back to the system, and the next block faults them in again.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 _NEXT_STEP = "Check that it plays, and re-encode it."
 
 
@@ -77,7 +79,7 @@ class Decoder:
         if self._closed:
             raise Unavailable("The decoder has been closed.")
         if not (self._child and self._child.alive):
-            self._child = Child(self.module)
+            self._child = Child(self.module, _KEEP_FREED_MEMORY)
         wanted = {"encoder": encoder, "threads": threads, "places": self._places, "keyframes": keyframes}
         try:
             self._child.call("prepare", wanted)
