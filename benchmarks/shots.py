@@ -53,11 +53,13 @@ extract_features(open(sys.argv[1], "rb"), load_encoder("jec"), on_progress=lambd
 """
 
 
-def encode(path: Path, frames: Iterable[av.VideoFrame], size: tuple[int, int], rate, options: dict[str, str]) -> Path:
+def encode(
+    path: Path, frames: Iterable[av.VideoFrame], size: tuple[int, int], rate, options: dict[str, str], codec="libx264"
+) -> Path:
     if not path.exists():
         unfinished = path.with_suffix(".part.mp4")
         with av.open(unfinished, "w") as container:
-            track = container.add_stream("libx264", rate, {"preset": "fast", **options})
+            track = container.add_stream(codec, rate, {"preset": "fast", **options})
             track.width, track.height = size
             track.thread_type = "FRAME"  # as the x264 and ffmpeg commands do; PyAV's default cuts frames into slices
             for number, frame in enumerate(frames):
