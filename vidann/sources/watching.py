@@ -7,7 +7,8 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import file_digest, sha256
-from typing import NamedTuple
+from io import BufferedReader
+from typing import NamedTuple, cast
 
 from vidann.core.errors import InputError, Unavailable
 from vidann.core.uploads import File
@@ -112,7 +113,7 @@ def digest_of_bytes(files: Files, location: str) -> str | None:
     """None if it cannot be read, which the reading itself will explain."""
     try:
         with files.open(location) as stream:
-            return file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            return file_digest(cast(BufferedReader, stream), "sha256").hexdigest()
     except (OSError, InputError, Unavailable):
         return None
 

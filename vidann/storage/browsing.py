@@ -42,8 +42,8 @@ def queue(
     if key is not None:
         offered = select(suggestions.c.video).where(suggestions.c.key == key)
         common = db.scalar(offered.offset(few).limit(1)) is not None
-        met = literal(key).in_(select(suggestions.c.key).where(suggestions.c.video == videos.c.key))
-        rows = rows.where(met if common else videos.c.key.in_(offered))
+        has_it = literal(key).in_(select(suggestions.c.key).where(suggestions.c.video == videos.c.key))
+        rows = rows.where(has_it if common else videos.c.key.in_(offered))
     return _page(db, rows, [videos.c.key] if newest else annotations.c["worth", "video"], after, limit)
 
 
