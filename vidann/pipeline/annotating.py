@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+from vidann.core.arrays import Floats
 from vidann.core.errors import LibraryError
 from vidann.core.features import Rows
 from vidann.core.groups import group_number
+from vidann.core.neighbours import LeaveOut, Neighbours, Searcher
 from vidann.core.suggestions import Suggestion
 from vidann.core.uploads import Metadata
 from vidann.models.videos import Video
@@ -29,6 +32,21 @@ from vidann.storage.tag_rules import TagRules
 from vidann.storage.work import Claim
 
 
+@dataclass(frozen=True)
+class _OnDemand:
+    """Opening the shards checks gigabytes of a large library, which text alone should not wait for."""
+
+    services: Services
+    snapshot: Snapshot
+
+    def search(self, vectors: Floats, k: int, leave_out: LeaveOut) -> Neighbours:
+        return self._opened.search(vectors, k, leave_out)
+
+    @cached_property
+    def _opened(self) -> Searcher:
+        return self.services.searchers.open(self.snapshot)
+
+
 def ask(services: Services, snapshot: Snapshot, batch: Sequence[Video], asked: Settings) -> list[list[Suggestion]]:
     with services.catalog.read() as db:
         hidden = videos.hidden_since(db, snapshot.counter)
@@ -36,7 +54,7 @@ def ask(services: Services, snapshot: Snapshot, batch: Sequence[Video], asked: S
     batch = [replace(video, group=joined.get(video.key, video.group)) for video in batch]
     tagger, rules = open_tagger(services.objects, snapshot), current_rules(services.catalog)
     options: dict[str, Any] = {"model": asked.model, "top": asked.top, "threshold": asked.threshold}
-    found = tagger.suggest(batch, services.searchers.open(snapshot), hidden=hidden, blocked=rules.withheld, **options)
+    found = tagger.suggest(batch, _OnDemand(services, snapshot), hidden=hidden, blocked=rules.withheld, **options)
     # The snapshot may be older than a closed vocabulary.
     return [[replace(s, tag=rules.preferred(s.tag)) for s in own if rules.allows(s.key)] for own in found]
 

@@ -127,7 +127,7 @@ def holders(blocks: Collection[Terms], terms: Hashes) -> list[tuple[Ints, Floats
     bounds = np.stack([terms, terms + _BELOW_TERM + np.uint64(1)], axis=1)
     spans = [block.entries.searchsorted(bounds).tolist() for block in blocks]
     first_keys = np.array([block.first_key for block in blocks], np.int64)
-    found = []
+    found: list[tuple[Ints, Floats]] = []
     for term in range(len(terms)):
         parts = [block.entries[slice(*own[term])] for block, own in zip(blocks, spans, strict=True)]
         entries = (np.concatenate([terms[:0], *parts]) & _BELOW_TERM).view(np.int64)

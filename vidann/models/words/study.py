@@ -73,8 +73,8 @@ def _study(training: Training) -> Study:
     terms = terms[np.diff(terms, prepend=-1) > 0]  # Several times quicker than `unique`, which hashes.
     starts = np.concatenate([[0], *sizes]).cumsum()
     small = np.int32 if starts[-1] <= np.iinfo(np.int32).max else np.int64
-    for distinct, among in zip(hashes, places, strict=True):
-        among[:] = np.searchsorted(terms, distinct)[among]
+    for distinct, own in zip(hashes, places, strict=True):
+        own[:] = np.searchsorted(terms, distinct)[own]
     entries = np.concatenate(kinds), np.concatenate(places, dtype=small), starts.astype(small)
     matrix = csr_array(entries, shape=(len(corpus.keys), len(terms)))
     return Study(terms, matrix, _labels(training, rejected), names, phrases, vstack(found, format="csr"))
