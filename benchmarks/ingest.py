@@ -121,7 +121,7 @@ def measure(data: Path, scratch: Path, kind: str, count: int, postgres: bool) ->
             second = cpu_of(lambda: reports.append(library.ingest(source)))
     if not reports[0].new == reports[1].unchanged == count - reports[0].reading.problem_count:
         raise SystemExit(f"The ingests disagree: {reports}")
-    said = f"{kind}, {count:,}: first {first:.2f} s (+{grown:.0f} MB), second {second:.3f} s ({second / first:.1%})"
+    said = f"{kind}, {count:,}: first {first:.2f} s ({grown:+.0f} MB), second {second:.3f} s ({second / first:.1%})"
     if kind in ("text", "paths") and not postgres:
         parsing, inserting = cpu_of(lambda: parse(Path(source))), bare_insert(scratch / "library", scratch / "bare")
         said += f"; limit {parsing:.2f} s + {inserting:.2f} s, so {first / (parsing + inserting):.1f}x"
