@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 from sqlalchemy import Connection
@@ -153,15 +154,15 @@ def _build_index(services: Services, snapshot: Snapshot, chunks: list[Any]) -> S
 def is_due(db: Connection, encoder: str, min_count: int, share: float = DUE_SHARE) -> bool:
     state = library_state(db)
     barren = state.barren_at is not None and state.barren_min_count == min_count
-    if barren and not videos.revised_since(db, state.barren_at, encoder):
+    if barren and not videos.revised_since(db, state.barren_at, encoder, 1):
         return False
     # A snapshot that was held or refused is not built again until as much has changed.
     newest = next(iter(snapshots.kept(db)), None)
     latest = newest if newest and (state.held or newest.refusal) else snapshots.live(db)
     if not latest or latest.encoder != encoder or state.ruled_at > latest.counter:
         return True
-    revised = videos.revised_since(db, latest.counter, encoder)
-    return revised >= max(1, share * latest.videos) or _pictures_have_doubled(db, latest)
+    enough = max(1, ceil(share * latest.videos))
+    return videos.revised_since(db, latest.counter, encoder, enough) >= enough or _pictures_have_doubled(db, latest)
 
 
 def _pictures_have_doubled(db: Connection, snapshot: Snapshot) -> bool:

@@ -9,7 +9,7 @@ from math import inf
 from vidann.pipeline.dispatch import run_all, run_one
 from vidann.pipeline.services import Services
 from vidann.storage import copies, ownership, prints
-from vidann.storage.catalog import PAGE
+from vidann.storage.catalog import PAGE, library_state
 from vidann.storage.copies import Stage
 from vidann.storage.encoders import encoders_in_use
 
@@ -72,14 +72,16 @@ def purge(services: Services) -> None:
 def _enrol(services: Services) -> None:
     with services.catalog.write() as db:
         copies.drop_hidden(db)
+        began = library_state(db).counter
     last = 0
     while True:
         with services.catalog.read() as db:
             encoders = encoders_in_use(db)
             keys = copies.unenrolled(db, encoders, last, PAGE)
-        if not keys:
-            return
         with services.catalog.write() as db:
+            if not keys:
+                copies.note_enrolled(db, began)
+                return
             copies.enrol(db, encoders, keys)
         last = keys[-1]
 
