@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 SYNC := $(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON)
 
-.PHONY: install servers demo test lint cluster cluster-stop up down image-check
+.PHONY: install servers demo test lint cluster cluster-stop up down image-check bench
 
 install: .venv/installed
 
@@ -39,6 +39,15 @@ down:
 # Never rewritten, since the volumes keep the passwords that they were made with.
 .env:
 	$(PYTHON) compose/secrets_file.py $@
+
+# DATA is a folder of the public data sets that docs/performance.md names.
+bench: .venv/installed-all servers
+	$(if $(DATA),,$(error Name the data's folder: make bench DATA=FOLDER))
+	$(SYNC) --all-extras --group bench
+	$(BIN)/python -m benchmarks.interfaces $(DATA) --quick
+	$(BIN)/python -m benchmarks.neighbours $(DATA) --quick --no-hnswlib --reduction pca
+	$(BIN)/python -m benchmarks.ingest $(DATA) --rows 100000 --kinds text
+	home=$$(mktemp -d) && trap 'rm -r "$$home"' EXIT && $(BIN)/python -m benchmarks.scale $(DATA) "$$home/library"
 
 image-check: .venv/installed-all
 	$(BIN)/python -m stack.image

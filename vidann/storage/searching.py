@@ -122,4 +122,5 @@ def awaits_extraction(db: Connection, encoder: str) -> bool:
 
 def fullest_encoder(db: Connection) -> str | None:
     counted = select(summaries.c.encoder).group_by(summaries.c.encoder)
-    return db.scalar(counted.order_by(func.count().desc(), summaries.c.encoder).limit(1))
+    fullest: str | None = db.scalar(counted.order_by(func.count().desc(), summaries.c.encoder).limit(1))
+    return fullest
