@@ -17,7 +17,8 @@ def require(catalog: Catalog, objects: ObjectStore) -> None:
     try:
         owner = objects.get(KEY).decode()
     except MissingObject:
-        return take(catalog, objects)
+        take(catalog, objects)
+        return
     if owner != _name(catalog):
         raise LibraryError(
             f"{objects.name} belongs to another catalog than {catalog.name}, so it was left alone. Correct the "
