@@ -23,12 +23,14 @@ from vidann.index import ExactSearcher, Points, build_shards, local_searcher
 WIDTH = 100
 K = 20
 TARGET_RECALL = 0.90
+LEVEL_RECALL = 0.001
+"""Twice the effort that gains less than this will not reach the target."""
 SCORED_QUERIES = 2000
 ROWS_KEPT_FOR_QUERIES = 3000
 # Fast scan holds a table for every pair of a query and a probed list, so a larger batch would exhaust the memory.
 FAISS_PAIRS = 2_500_000
 # Codings, each with the multiples of K that it re-ranks exactly.
-FAISS_CONTENDERS = {"PQ100x4fs,RFlat": [2, 1.5, 3, 4], "PQ50x4fs,RFlat": [5, 8]}
+FAISS_CONTENDERS = {"PQ100x4fs,RFlat": [3, 2, 1.5, 4, 6], "PQ50x4fs,RFlat": [5, 8, 14]}
 FAISS_OTHERS = {"PQ50x4fsr,RFlat": [4], "SQ8": [None], "Flat": [None]}
 
 
@@ -146,15 +148,18 @@ def recall(found: np.ndarray, truth: np.ndarray) -> float:
     return float((found[: len(truth), :, None] == truth[:, None, :]).any(axis=1).mean())
 
 
-def least_effort(entry: Entry, queries: np.ndarray, truth: np.ndarray) -> float:
-    """The lowest effort that reaches the target, else the highest. Doubles, then bisects, to avoid dear trials."""
-    low, high, step = -1, len(entry.efforts) - 1, 8
+def least_effort(entry: Entry, queries: np.ndarray, truth: np.ndarray) -> float | None:
+    """The lowest effort that reaches the target, or None if recall levels off below it. Doubles, then bisects."""
+    low, high, step, before = -1, len(entry.efforts) - 1, 8, 0.0
     while high - low > 1:
         trial = min(low + step, (low + high) // 2)
-        if recall(entry.search(queries[: len(truth)], entry.efforts[trial]), truth) >= TARGET_RECALL:
+        reached = recall(entry.search(queries[: len(truth)], entry.efforts[trial]), truth)
+        if reached >= TARGET_RECALL:
             high = trial
+        elif high == len(entry.efforts) - 1 and reached - before < LEVEL_RECALL:
+            return None
         else:
-            low, step = trial, step * 2
+            low, step, before = trial, step * 2, reached
     return entry.efforts[high]
 
 
@@ -163,6 +168,9 @@ def report(entries: Iterator[Entry], queries: np.ndarray, truth: np.ndarray, rep
     best = 0.0
     for entry in entries:
         effort = least_effort(entry, queries, truth)
+        if effort is None:
+            print(f"| {entry.name} | | {entry.build_seconds:.1f} | never {TARGET_RECALL} | |", flush=True)
+            continue
         found, seconds = timed(entry.search, queries, effort)
         # Only a contender is worth timing again.
         for _ in range(repeats - 1 if len(queries) / seconds > best / 1.5 else 0):
