@@ -15,11 +15,12 @@ from vidann import Library
 from vidann.cluster import runner as celery_runner
 from vidann.cluster.broker import connect
 from vidann.core.errors import Unavailable
-from vidann.pipeline.tasks import TASKS
 from vidann.storage import counters, schema
 
 SCORE_TOLERANCE = 0.001
 QUICK = {"lease_seconds": 4, "shards": 2}
+
+STAGES = ["list_teachers", "sample", "train_root", "bin", "build_shard", "fit"]
 
 
 def embedded_state(folder, home):
@@ -152,7 +153,7 @@ def test_the_broker_emptied_before_each_kind_of_task(library, start_worker, fold
     monkeypatch.setattr(celery_runner, "RESEND_SECONDS", 0.5)
     worker = start_worker()
     library.run(folder)
-    assert lost >= TASKS.keys() - {"extract_live"}
+    assert lost >= {"extract", "annotate", "compare_prints", *STAGES}
     assert_same(library, undisturbed)
 
 
@@ -181,7 +182,7 @@ def test_a_rebuild_whose_worker_is_killed_and_collected_at_each_stage(
     worker = start_worker()
     library.ingest(folder)
     library.extract()
-    submit, stages = library.services.runner.submit, {name for name, task in TASKS.items() if task.queue == "build"}
+    submit, stages = library.services.runner.submit, set(STAGES)
     redis = connect(library.settings)
 
     def submit_and_kill(task, **arguments):
