@@ -211,6 +211,7 @@ def test_two_rebuilds_racing(library, cluster_settings, start_worker, folder, un
     worker = start_worker(processes=2)
     library.ingest(folder)
     library.extract()
+    library.find_copies()
     os.killpg(worker.pid, signal.SIGSTOP)
     with Library(**cluster_settings | QUICK) as other:
         rebuilds = [background(library.rebuild), background(other.rebuild)]

@@ -124,7 +124,7 @@ def test_pods_are_replaced_only_when_what_they_read_changes(namespace):
     namespace.deploy()
     assert replaced(None) == set()
     settings = {"settings": {"top": 5}}
-    assert replaced(settings) == {"worker", "live-worker", "shard-node", "metrics", "airflow-worker"}
+    assert replaced(settings) == {"api", "worker", "live-worker", "shard-node", "metrics", "airflow-worker"}
     airflow = replaced(settings | {"airflow": {"options": {"AIRFLOW__CORE__PARALLELISM": 8}}})
     assert airflow == {f"airflow-{name}" for name in ["api-server", "scheduler", "dag-processor", "worker"]}
 

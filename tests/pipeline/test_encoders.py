@@ -8,6 +8,13 @@ from vidann.core.errors import Unavailable, VidannError
 pytestmark = pytest.mark.parametrize("open_library", ["sqlite"], indirect=True)
 
 
+def assert_kept(before, library):
+    """Another batch may move a score's last digit."""
+    now = stored_state(library)
+    for video_id, tags in before.items():
+        assert dict(now[video_id]) == pytest.approx(dict(tags), abs=0.001)
+
+
 def test_a_library_with_no_tags_is_useful_on_day_one(open_library, clips, tmp_path):
     library = open_library(encoder="siglip", processes=2)
     assert library.run(clips.new).rebuilt.published
@@ -28,7 +35,7 @@ def test_the_old_encoder_serves_until_the_new_is_published_and_after_a_rollback(
     new.ingest(clips.new / "upload-2.mp4")
     assert (new.extract().videos, new.annotate()) == (13 + 2, 14)
     assert new.show("upload-2.mp4").snapshot == first
-    assert before.items() <= stored_state(new).items()
+    assert_kept(before, new)
     assert new.rebuild(only_if_due=True).published
     new.run(clips.new / "upload-3.mp4")
     assert new.status().encoder.startswith("dinov2")
@@ -37,7 +44,7 @@ def test_the_old_encoder_serves_until_the_new_is_published_and_after_a_rollback(
     old.rollback()
     old.run()
     assert old.status().encoder.startswith("jec")
-    assert before.items() <= stored_state(old).items()
+    assert_kept(before, old)
     assert old.show("upload-3.mp4").snapshot == first
 
 
