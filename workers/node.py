@@ -7,6 +7,7 @@ from vidann import Library
 from vidann.cluster.broker import broker_url
 from vidann.cluster.shards import NodeSearchers
 from vidann.core.errors import Unavailable
+from workers.waiting import patiently
 
 
 def main(name: str) -> None:
@@ -16,6 +17,7 @@ def main(name: str) -> None:
 
     with Library() as library:
         broker_url(library.settings)  # Refuses to start without one, before an embedded library is created.
+        patiently(lambda: library.services)
         serve(name, library.services)
 
 

@@ -31,3 +31,13 @@ def test_alive_means_that_a_worker_on_this_host_takes_tasks(start_service):
 def test_a_missing_airflow_variable_is_named(start_service, tmp_path, command):
     assert start_service(command).wait() == 2
     assert "AIRFLOW_" in (tmp_path / f"{command}-1.log").read_text()
+
+
+def test_a_node_that_starts_during_an_outage_waits_for_the_catalog(start_service, postgres, tmp_path):
+    postgres.stop()
+    try:
+        start_service("node", "a")
+        wait_until(lambda: "Waiting." in (tmp_path / "node-1.log").read_text(), "It never said why it waits.", 60)
+    finally:
+        postgres.start()
+    wait_until(lambda: "has started" in (tmp_path / "node-1.log").read_text(), "The node did not start.", 60)
