@@ -21,6 +21,7 @@ _WHOLE = 0.75
 _WHOLE_IN_PIECES = 0.9
 _MIN_MOVING = 5  # fewer moments agree by chance
 _MIN_STILL_LIKENESS = 0.97
+_STIRRING = 0.00005  # with less, two decks of one template look alike, so their thumbnails decide
 
 
 class _Bar(NamedTuple):
@@ -37,8 +38,8 @@ _SAME = (
     _Bar(motion=0.09, agreement=0.35, correlation=0.5),
     _Bar(agreement=0.85),
     _Bar(agreement=0.68, correlation=0.9),
-    _Bar(likeness=0.998, correlation=0.94),
-    _Bar(likeness=0.998, agreement=0.6),
+    _Bar(motion=_STIRRING, likeness=0.998, correlation=0.94),
+    _Bar(motion=_STIRRING, likeness=0.998, agreement=0.6),
     _Bar(motion=0.0005, likeness=0.996, agreement=0.3),  # not slides, which do not move at all
 )
 _MIN_PART_AGREEMENT = 0.7  # there are many more parts of videos than whole ones to agree by chance
