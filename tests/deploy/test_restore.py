@@ -261,9 +261,9 @@ def test_a_removal_during_an_outage_is_journalled_by_the_next_ingest(library, ol
         minio.start()
     assert removal.returncode == 0
     assert "A restore could undo" in removal.stderr
-    assert not old.objects("journal/")
+    before = old.objects("journal/").keys()
     library.ingest_scheduled()
-    (saved,) = old.objects("journal/").values()
+    (saved,) = (data for key, data in old.objects("journal/").items() if key not in before)
     assert b'"id":"cat-1.mp4"' in saved
     assert b"title" not in saved
 

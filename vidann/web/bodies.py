@@ -14,7 +14,7 @@ from vidann.core.errors import InputError, Unavailable
 from vidann.pipeline.receiving import check_size
 from vidann.settings import Settings
 
-JSON_BYTES = 2 << 20
+JSON_BYTES = 4 << 20
 """Room for the longest description with every character escaped."""
 SILENCE_SECONDS = 60
 """A sender that has gone without a word must not hold its part of the disk for ever."""
