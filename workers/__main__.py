@@ -36,9 +36,9 @@ def wait() -> None:
 @cli.command()
 def models() -> None:
     """Fill VIDANN_MODEL_CACHE from the object store, which is filled from the hub only once."""
-    from workers import models
+    from workers.models import main
 
-    models.main()
+    main()
 
 
 @cli.command()
