@@ -44,7 +44,7 @@ down:
 bench: .venv/installed-all servers
 	$(if $(DATA),,$(error Name the data's folder: make bench DATA=FOLDER))
 	$(SYNC) --all-extras --group bench
-	$(BIN)/python -m benchmarks.interfaces $(DATA) --quick
+	$(BIN)/python benchmarks/interfaces.py $(DATA) --quick
 	$(BIN)/python -m benchmarks.neighbours $(DATA) --quick --no-hnswlib --reduction pca
 	$(BIN)/python -m benchmarks.ingest $(DATA) --rows 100000 --kinds text
 	home=$$(mktemp -d) && trap 'rm -r "$$home"' EXIT && $(BIN)/python -m benchmarks.scale $(DATA) "$$home/library"
