@@ -1,6 +1,8 @@
 import random
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,7 +12,7 @@ from sqlalchemy import make_url, text, update
 from vidann.core.errors import LibraryError, Unavailable
 from vidann.core.uploads import Metadata
 from vidann.storage import changes, schema, videos, work
-from vidann.storage.catalog import library_state, postgres_catalog
+from vidann.storage.catalog import library_state, postgres_catalog, sqlite_catalog
 from vidann.storage.leases import expire_leases, hold_lease
 
 FOREVER = 1e12
@@ -129,6 +131,19 @@ def test_processes_that_start_together_migrate_once(open_catalog):
         list(threads.map(lambda catalog: catalog.upgrade(), catalogs))
     with catalogs[0].read() as db:
         assert library_state(db).counter == 0
+
+
+def test_connections_that_create_the_file_together_all_succeed(tmp_path):
+    together = threading.Barrier(4)
+
+    def connect(path):
+        with closing(sqlite_catalog(path)) as catalog:
+            together.wait(60)
+            return catalog.now()
+
+    with ThreadPoolExecutor(4) as threads:
+        for number in range(60):
+            assert all(threads.map(connect, [tmp_path / f"{number}.sqlite"] * 4))
 
 
 def test_a_claim_waits_neither_for_a_writer_nor_for_another_claim(database_url):

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
 from sqlalchemy import (
     URL,
     Connection,
@@ -133,6 +134,7 @@ class Catalog:
 
 
 def sqlite_catalog(path: Path) -> Catalog:
+    locks = path.parent / "locks"
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": WRITER_PATIENCE_SECONDS, "isolation_level": None},
@@ -142,13 +144,17 @@ def sqlite_catalog(path: Path) -> Catalog:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
+        if connection.execute("PRAGMA journal_mode").fetchall() != [("wal",)]:
+            # The switch turns a read into a write, which SQLite refuses at once if another is doing the same.
+            with FileLock(locks / "new"):
+                connection.execute("PRAGMA journal_mode=WAL")
         # secure_delete overwrites a removed video's text instead of leaving it in a free page.
         # A log of 32 MB spares a large ingest a checkpoint, with its flushes, at every other page.
-        for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON", "wal_autocheckpoint=8000"):
+        for pragma in ("foreign_keys=ON", "secure_delete=ON", "wal_autocheckpoint=8000"):
             connection.execute(f"PRAGMA {pragma}")
 
     dialect = _Dialect("BEGIN", "BEGIN IMMEDIATE", "BEGIN IMMEDIATE", "PRAGMA wal_checkpoint(TRUNCATE)")
-    return Catalog(engine, str(path), dialect, locks=path.parent / "locks")
+    return Catalog(engine, str(path), dialect, locks)
 
 
 def postgres_catalog(address: str, lease_seconds: float) -> Catalog:
