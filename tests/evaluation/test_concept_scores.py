@@ -20,9 +20,8 @@ def test_with_no_relevant_shot_there_is_no_measure():
     assert score_concept([], np.zeros(0), np.zeros(0, int), np.zeros(0, bool)).all.average_precision is None
 
 
-@pytest.mark.parametrize("depth", [None, 50])
-def test_chance_is_what_random_orders_score(depth):
+def test_chance_is_what_random_orders_score():
     random = np.random.default_rng(0)
     ids, relevance = list(map(str, range(300))), np.repeat([1, 0, UNJUDGED, NOT_POOLED], [30, 70, 100, 100])
-    scores = [score_concept(ids, random.random(300), relevance, np.zeros(300, bool), depth).all for _ in range(500)]
+    scores = [score_concept(ids, random.random(300), relevance, np.zeros(300, bool)).all for _ in range(500)]
     assert np.mean([score.inferred_average_precision for score in scores]) == pytest.approx(scores[0].chance, rel=0.1)

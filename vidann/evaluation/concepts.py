@@ -36,13 +36,11 @@ class ConceptScore:
     relevant_repeated_share: float
 
 
-def score_concept(
-    ids: Sequence[str], scores: Floats, relevance: Ints, repeated: NDArray[np.bool_], depth: int | None = None
-) -> ConceptScore:
-    """All four are by test shot; `relevance` is as `shot_relevance` gives it. With `depth`, only so many are ranked."""
+def score_concept(ids: Sequence[str], scores: Floats, relevance: Ints, repeated: NDArray[np.bool_]) -> ConceptScore:
+    """All four are by test shot; `relevance` is as `shot_relevance` gives it."""
     order = trec_order(ids, scores)
     ranked = relevance[order]
-    whole, fresh = _measures(ranked, depth), _measures(ranked[~repeated[order]], depth)
+    whole, fresh = _measures(ranked), _measures(ranked[~repeated[order]])
     return ConceptScore(
         whole,
         fresh,
@@ -51,15 +49,15 @@ def score_concept(
     )
 
 
-def _measures(ranked: Ints, depth: int | None) -> Measures:
+def _measures(ranked: Ints) -> Measures:
     shots = len(ranked)
     relevant, lacking, unjudged = (int(np.count_nonzero(ranked == grade)) for grade in (SHOWS, LACKS, UNJUDGED))
     judged = relevant + lacking
     if not relevant:
         return Measures(shots, relevant, judged, unjudged, None, None, None)
-    average, inferred = precisions(ranked[:depth], relevant)
+    average, inferred = precisions(ranked, relevant)
     showing = relevant * np.count_nonzero(ranked != NOT_POOLED) / judged
     # A relevant shot is as likely at one rank as at another, and the others fall evenly round it.
-    ranks = np.arange(1, len(ranked[:depth]) + 1)
+    ranks = np.arange(1, shots + 1)
     chance = ((1 + (ranks - 1) * (showing - 1) / max(shots - 1, 1)) / ranks).sum() / shots
     return Measures(shots, relevant, judged, unjudged, average, inferred, float(chance))
