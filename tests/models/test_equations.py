@@ -1,4 +1,4 @@
-"""Each model against its equation, written out as the paper prints it: no logarithms, no matrices."""
+"""Each model against its equation, smoothed and written out plainly: no logarithms, no matrices."""
 
 from dataclasses import replace
 from math import exp, log, prod
@@ -46,9 +46,9 @@ class Paper:
     def kernel(self, q, shot):
         return max(exp(-self.distance(q, shot) / (2 * SIGMA**2)), EPSILON) if shot in self.nearest[q] else EPSILON
 
-    def text(self, word):
+    def text(self, word, pseudo_count=0):
         return prod(
-            (1 - BACKGROUND) * self.count(given, word) / self.count(word)
+            (1 - BACKGROUND) * self.count(given, word) / (self.count(word) + pseudo_count)
             + BACKGROUND * self.count(given) / len(self.teachers)
             for given in self.query.metadata.tags
             if self.count(given)
@@ -58,10 +58,10 @@ class Paper:
         shots = range(len(one.rows))
         return prod(sum(self.kernel(q, (one.key, s)) / len(shots) for s in shots) for q in self.query_shots)
 
-    def equation_6_pictures(self, word):
+    def equation_6_pictures(self, word, power=1):
         near = [one for one in self.teachers if any(key == one.key for own in self.nearest for key, _ in own)]
-        found = sum(self.match(one) * (word in one.metadata.tags) / len(one.metadata.tags) for one in near)
-        others = (len(self.teachers) - len(near)) * EPSILON ** len(self.query.rows) * self.prior(word)
+        found = sum(self.match(one) ** power * (word in one.metadata.tags) / len(one.metadata.tags) for one in near)
+        others = (len(self.teachers) - len(near)) * EPSILON ** (len(self.query.rows) * power) * self.prior(word)
         return (found + others) / len(self.teachers)
 
     def equation_7(self):
@@ -107,7 +107,11 @@ def case(request, videos, monkeypatch):
 
 
 def shares(kind, batch):
-    scores = kind(Kernel(SIGMA, log(EPSILON), 0), Smoothing(BACKGROUND, 0, 0), rarity=0).score(batch)
+    return shares_by(kind(Kernel(SIGMA, log(EPSILON), 0), Smoothing(BACKGROUND, 0, 0), rarity=0), batch)
+
+
+def shares_by(model, batch):
+    scores = model.score(batch)
     keys = map(batch.corpus.vocabulary.key, scores.indices)
     return dict(zip(keys, np.arctanh(scores.data) / batch.corpus.typical_tags, strict=True))
 
@@ -125,6 +129,21 @@ def test_likelihoods(case, kind, equation):
     paper, batch = case
     joint = {word: equation(paper, word) for word in paper.unknown}
     assert shares(kind, batch) == pytest.approx({word: joint[word] / sum(joint.values()) for word in joint}, rel=1e-4)
+
+
+def test_the_tuned_departures(case):
+    paper, batch = case
+    row_damping, word_damping, pseudo_count, rarity, weight = 0.75, 0.5, 2, 0.25, 0.4
+
+    def likelihood(word):
+        prior, pictures = paper.prior(word), paper.equation_6_pictures(word, len(paper.query.rows) ** -row_damping)
+        text = paper.text(word, pseudo_count) ** (len(paper.query.metadata.tags) ** -word_damping)
+        return prior ** (1 - rarity) * (pictures / prior) ** weight * text
+
+    kernel, smoothing = Kernel(SIGMA, log(EPSILON), row_damping), Smoothing(BACKGROUND, pseudo_count, word_damping)
+    total = sum(map(likelihood, paper.unknown))
+    expected = {word: likelihood(word) / total for word in paper.unknown}
+    assert shares_by(Transfer(kernel, smoothing, rarity, weight), batch) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(("kind", "equation"), [(NearestVideo, Paper.equation_7), (NearestShot, Paper.equation_8)])
