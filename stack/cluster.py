@@ -167,7 +167,7 @@ class Cluster:
         statement = "SELECT tag FROM suggested_tags WHERE video_id = :id ORDER BY rank"
         return [row.tag for row in self.postgres.query("vidann", statement, id=video_id)]
 
-    def settle(self, videos: int) -> None:
+    def settle(self, videos: int, seconds: float = PATIENCE_SECONDS) -> None:
         """Wait until the library has annotated that many videos, and no DAG but ingest runs or has work."""
 
         def idle() -> bool:
@@ -176,7 +176,7 @@ class Cluster:
             return all(run["dag_id"] == "vidann_ingest" for run in self.airflow.runs("~", "queued", "running"))
 
         with self.library() as library:
-            self.wait(idle, f"{videos} annotated videos")
+            self.wait(idle, f"{videos} annotated videos", seconds)
 
     def library(self) -> "Library":
         from vidann import Library

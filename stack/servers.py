@@ -41,6 +41,12 @@ def wait_until(ready: Callable[[], object], failure: str, seconds: float = START
         time.sleep(pause)
 
 
+def alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def kill_tree(process: "subprocess.Popen[bytes]") -> None:
     """Kill a process that leads its own group, with the group and any children that left it."""
     children = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []

@@ -56,6 +56,11 @@ class Supervisor:
     def stop(self, name: str) -> None:
         self.control.stopProcess(name)
 
+    def running(self, name: str) -> int | None:
+        """A program's process id, once it has outlasted its start."""
+        process = self.control.getProcessInfo(name)
+        return process["pid"] if process["statename"] == "RUNNING" else None
+
     def given_up(self) -> list[str]:
         return [process["name"] for process in self.control.getAllProcessInfo() if process["statename"] == "FATAL"]
 

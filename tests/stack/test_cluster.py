@@ -11,7 +11,7 @@ import pytest
 from stack.cluster import Cluster
 from stack.host import HOST, StackError
 from stack.install import NotInstalled, program
-from stack.servers import wait_until
+from stack.servers import alive, wait_until
 from stack.services import inherited, scratch_folder
 from tests.servers import missing
 from vidann.concepts.definitions import Concept
@@ -127,13 +127,6 @@ def old_history_is_forgotten(cluster, postgres):
 def shell(cluster, command):
     script = f". {cluster.folder / 'env'} && {command}"
     return subprocess.run(["sh", "-c", script], env=inherited(), check=True, capture_output=True, text=True).stdout
-
-
-def alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_port_that_another_program_took_is_named(cluster):

@@ -90,19 +90,23 @@ class DemoClips:
 def make_clips(folder: Path) -> DemoClips:
     """Write the clips into `folder`. They are the same on every run."""
     random = np.random.default_rng(SEED)
-    photos = {subject: _photo(subject) for subject in TAGGED}
     clips = DemoClips(folder / "tagged", folder / "new", {f"upload-{n}.mp4": shown for n, shown in enumerate(NEW, 1)})
     clips.tagged.mkdir(parents=True, exist_ok=True)
     clips.new.mkdir(exist_ok=True)
     for subject, uploads in TAGGED.items():
         for number, (title, tags) in enumerate(uploads, 1):
             path = clips.tagged / f"{subject}-{number}.mp4"
-            _write(path, _shot(photos[subject], random))
+            write_clip(path, [subject], random)
             sidecar = json.dumps({"title": title, "tags": tags.split(", ")}, ensure_ascii=False)
             path.with_suffix(".json").write_text(f"{sidecar}\n", encoding="utf-8")
     for name, subjects in clips.subjects.items():
-        _write(clips.new / name, chain.from_iterable(_shot(photos[subject], random) for subject in subjects))
+        write_clip(clips.new / name, subjects, random)
     return clips
+
+
+def write_clip(path: Path, subjects: Iterable[str], random: np.random.Generator) -> None:
+    """A shot of each subject, in order."""
+    _write(path, chain.from_iterable(_shot(_photo(subject), random) for subject in subjects))
 
 
 def _photo(subject: str) -> Picture:

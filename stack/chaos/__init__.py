@@ -1,0 +1,1 @@
+"""Kills vidann's processes while it works, and then checks that nothing was lost or changed."""
