@@ -156,8 +156,8 @@ def test_copies_are_one_user_of_a_tag_and_keep_their_snapshot_s_group(library, m
     tags = {name: Metadata(tags=("common", "copied" if "copy" in name else "other")) for name in made}
     put(library, made, **tags)
     learnt, asked = {}, {}
-    lesson = teachers._lesson
-    monkeypatch.setattr(teachers, "_lesson", lambda entry: learnt.update([entry[:2]]) or lesson(entry))
+    lesson = teachers.Teacher.lesson
+    monkeypatch.setattr(teachers.Teacher, "lesson", lambda one: learnt.update([one[:2]]) or lesson(one))
     assert library.rebuild().published
     assert {tag.tag for tag in library.tags()} == {"common", "other"}
     assert len(set(learnt.values())) == 4

@@ -11,5 +11,5 @@ def test_folds_are_even():
 
 def test_a_sample_is_not_filled_by_one_group():
     groups = np.concatenate([np.zeros(1000, int), np.arange(1, 11)])
-    assert sorted(groups[spread_sample(groups, 11, per_group=3)]) == list(range(11))
-    assert len(set(spread_sample(groups, 100, per_group=3))) == 13
+    assert sorted(groups[spread_sample(groups, 11, 3, np.arange(len(groups)))]) == list(range(11))
+    assert len(set(spread_sample(groups, 100, 3, np.arange(len(groups))))) == 13

@@ -1,12 +1,18 @@
 import shutil
 
+import numpy as np
 import pytest
 
-from tests.libraries import copy_clips, edit_sidecar, stored_state, write_manifest
+from tests.libraries import copy_clips, edit_sidecar, run_inline, stored_state, write_manifest
+from tests.search.stock import random_rows, stock
+from vidann import Library
 from vidann.concepts.definitions import Concept
 from vidann.core.errors import LibraryError
+from vidann.core.uploads import Metadata
+from vidann.features.summaries import unit
 from vidann.pipeline import teachers
 from vidann.pipeline.tasks import TASKS
+from vidann.storage.indexes import open_root
 
 STAGES = [name for name, task in TASKS.items() if task.queue == "build" and not task.function.startswith("copies.")]
 
@@ -51,7 +57,27 @@ def test_the_result_depends_on_neither_chunks_nor_shards_nor_order(learnt, open_
     expected = stored_state(learnt)
     assert stored_state(other).keys() == expected.keys()
     for video_id, tags in stored_state(other).items():
-        assert dict(tags) == pytest.approx(dict(expected[video_id]), abs=0.01)
+        assert dict(tags) == pytest.approx(dict(expected[video_id]), abs=1e-3)
+
+
+def test_nor_does_it_where_the_index_is_approximate_and_channels_repeat_their_tags(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    topics = random_rows(random, 12)
+    vectors = {f"v{n}": unit(topics[n % 12] + 3 * random_rows(random, 36)) for n in range(300)}
+    said = {f"v{n}": Metadata(tags=(f"t{n % 12}", f"u{n % 4}")[: n % 5], group=f"c{n % 36}") for n in range(300)}
+    states = []
+    for ids in (list(vectors), random.permutation(list(vectors)).tolist()):
+        with run_inline(Library(tmp_path / ids[0], processes=1)) as library:
+            stock(library, {name: np.vstack([vectors[name], -vectors[name][:9]]) for name in ids}, **said)
+            library.rebuild()
+            library.annotate()
+            states.append(stored_state(library))
+            assert open_root(library.services.objects, library.snapshots()[0]).tree.leaves > 100
+        monkeypatch.setattr(teachers, "PAGE", 70)
+        monkeypatch.setattr(teachers, "CHUNK_VIDEOS", 70)
+    assert sum(map(len, states[0].values())) > 100
+    for name in vectors:
+        assert dict(states[1][name]) == pytest.approx(dict(states[0][name]), abs=1e-3)
 
 
 def test_a_rebuild_that_fails_at_any_stage_leaves_nothing(learnt):

@@ -76,7 +76,7 @@ def _tagged_since(training: Training, live: Tagger) -> tuple[list[Video], csr_ar
     known = np.concatenate([live.corpus.keys[entry_rows(learnt)[learnt.data > 0]], training.hidden])
     places = np.flatnonzero((np.diff(tags.indptr) > 0) & ~np.isin(corpus.keys, known))
     share = len(np.unique(corpus.groups[places])) / max(len(np.unique(corpus.groups[entry_rows(tags)])), 1)
-    places = places[spread_sample(corpus.groups[places], MAX_VIDEOS, MAX_PER_GROUP, training.marks[places])]
+    places = places[spread_sample(corpus.groups[places], MAX_VIDEOS, MAX_PER_GROUP, corpus.marks[places])]
     videos = [replace(video, metadata=replace(video.metadata, tags=())) for video in training.videos_at(places)]
     batch = training.batch(videos)
     tags = tags[find(corpus.keys, batch.leave_out.videos)]

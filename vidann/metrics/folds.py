@@ -22,12 +22,12 @@ def scrambled(*numbers: Ints) -> NDArray[np.uint64]:
     return mixed
 
 
-def spread_sample(groups: Ints, size: int, per_group: int, marks: Ints | None = None) -> Ints:
+def spread_sample(groups: Ints, size: int, per_group: int, marks: Ints) -> Ints:
     """The places of up to `size` videos: one of each group before a second of any, in a fixed, shuffled order.
 
-    With `marks`, numbers that tell a group's videos apart, the order in which the videos are given does not matter.
+    `marks` tell a group's videos apart, so the order in which they are given does not matter.
     """
-    shuffled = np.argsort(scrambled(groups, np.arange(len(groups)) if marks is None else marks), kind="stable")
+    shuffled = np.argsort(scrambled(groups, marks), kind="stable")
     by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
     turns = np.arange(len(groups)) - np.searchsorted(groups[by_group], groups[by_group])
     order = np.lexsort((scrambled(groups[by_group]), turns))

@@ -31,6 +31,7 @@ class Transcript:
     vocabulary: Vocabulary
     keys: NDArray[np.int32]  # (videos,) sorted
     groups: NDArray[np.int64]
+    marks: NDArray[np.int64]
     row_counts: NDArray[np.int32]
     uses: csr_array  # (videos, words) WORD or TAG
 
@@ -45,7 +46,7 @@ class Transcript:
                 words.extend([numbers.setdefault(key, len(numbers)) for key in spelt])
                 kinds.extend([kind] * len(spelt))
                 spellings[kind].update(spelt.values())
-            videos.extend((lesson.key, lesson.group, lesson.row_count))
+            videos.extend((lesson.key, lesson.group, lesson.mark, lesson.row_count))
             starts.append(len(words))
 
         # The last spelling of a key is the one that is shown.
@@ -55,9 +56,9 @@ class Transcript:
         vocabulary = Vocabulary.of(list(spelt.values()))
         columns = vocabulary.numbers(numbers).astype(np.int32)[np.asarray(words)]
         offsets = np.asarray(starts, np.int32 if len(words) <= np.iinfo(np.int32).max else np.int64)
-        keys, groups, row_counts = np.asarray(videos).reshape(-1, 3).T
+        keys, groups, marks, row_counts = np.asarray(videos).reshape(-1, 4).T.copy()
         uses = csr_array((np.asarray(kinds), columns, offsets), shape=(len(keys), len(vocabulary)))
-        return cls(vocabulary, keys.astype(np.int32), groups.copy(), row_counts.astype(np.int32), uses.sorted_indices())
+        return cls(vocabulary, keys.astype(np.int32), groups, marks, row_counts.astype(np.int32), uses.sorted_indices())
 
     @property
     def tags(self) -> csr_array:
@@ -90,6 +91,7 @@ class Corpus:
     min_count: int
     keys: NDArray[np.int32]  # (videos,) sorted
     groups: NDArray[np.int64]
+    marks: NDArray[np.int64]  # (videos,) see `Lesson.mark`
     by_group: NDArray[np.int64]  # (videos,) their places, in the order of their groups
     group_shares: Floats  # (videos,) 1 / the size of the video's group
     row_counts: NDArray[np.int32]
@@ -99,9 +101,7 @@ class Corpus:
     group_count: int
     typical_tags: int
     """The median number of tags of a video that has any."""
-    added: NDArray[
-        np.bool_
-    ]  # (words,) in the vocabulary with or without uses: at the site's wish, or everyday and used
+    added: NDArray[np.bool_]  # (words,) in the vocabulary however rare: at the site's wish, or everyday and used
     starter: NDArray[np.bool_]  # (words,) in it as an everyday tag, which the site has not made its own
     offered: NDArray[np.bool_]  # (words,) neither blocked nor outside a closed vocabulary
     starter_share: float
@@ -137,6 +137,7 @@ class Corpus:
             min_count=max(min_count, 1),
             keys=transcript.keys[teaching],
             groups=groups,
+            marks=transcript.marks[teaching],
             by_group=np.argsort(groups, kind="stable"),
             group_shares=(1 / group_sizes[group_places]).astype(np.float32),
             row_counts=row_counts,
@@ -194,7 +195,8 @@ class Corpus:
         )
 
 
-_PLAIN_ARRAYS = ("keys", "groups", "by_group", "group_shares", "row_counts", "totals", "added", "starter", "offered")
+_PER_VIDEO = ("keys", "groups", "marks", "by_group", "group_shares", "row_counts")
+_PLAIN_ARRAYS = (*_PER_VIDEO, "totals", "added", "starter", "offered")
 USES, TAG_USES, ROWS = range(3)
 
 

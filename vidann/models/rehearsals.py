@@ -36,11 +36,11 @@ def rehearse(training: Training, reviewed: Ints) -> Iterator[Rehearsal]:
     corpus = training.corpus
     places = training.draw(MAX_VIDEOS, MAX_ROWS)
     others = np.flatnonzero(np.isin(corpus.keys, reviewed) & (np.diff(training.answers.indptr) == 0))
-    others = others[np.lexsort((training.marks[others], corpus.groups[others]))[:MAX_UNTAGGED]]
+    others = others[np.lexsort((corpus.marks[others], corpus.groups[others]))[:MAX_UNTAGGED]]
     per_video = max(MAX_QUERIES // max(len(places), 1), 2)
     # A group's videos go together, so that what they add to the models is taken out once.
     places = np.concatenate([places, others])
-    places = places[np.lexsort((training.marks[places], corpus.groups[places]))]
+    places = places[np.lexsort((corpus.marks[places], corpus.groups[places]))]
     # They lie all over the library, so it is gone through once for all of them.
     videos = training.videos_at(places)
     for start in range(0, len(videos), _VIDEOS_AT_ONCE):
@@ -60,7 +60,7 @@ def _rehearsal(training: Training, videos: Sequence[Video], per_video: int) -> R
         words = words[corpus.offered[words]]
         if not len(words) and not video.rejected:
             continue
-        random = np.random.default_rng([video.group, int(training.marks[places[place]])])
+        random = np.random.default_rng([video.group, int(corpus.marks[places[place]])])
         fresh.append(len(queries))
         for query, wanted in _cases(training, replace(video, rejected=frozenset()), words, random)[:per_video]:
             queries.append(query)

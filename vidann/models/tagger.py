@@ -26,7 +26,7 @@ from vidann.models.videos import Teachers, Video
 from vidann.models.words.habits import WithHabits
 from vidann.text.sparse import matrix_from_arrays, matrix_to_arrays
 
-FORMAT = 4
+FORMAT = 1
 # The default of a part that is asked for by name. Only the fusion's scores are calibrated, and it learns its own.
 PART_THRESHOLD = 0.1
 # Large enough for the search to be quick, and small enough to keep a batch's tables in some hundred megabytes.

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from vidann.core.arrays import Ints
 from vidann.core.features import Rows
 from vidann.core.neighbours import Searcher
-from vidann.metrics.folds import scrambled, spread_sample
+from vidann.metrics.folds import spread_sample
 from vidann.metrics.ranking import hits_in, tag_averaged_f1
 from vidann.models.batch import Batch
 from vidann.models.corpus import Corpus
@@ -113,13 +113,6 @@ class Training:
         weights = self.corpus.weights
         return select(weights, weights.data > 0) if self.has_tags else weights
 
-    @cached_property
-    def marks(self) -> NDArray[np.uint64]:
-        """For each teacher, a hash of its words and length. Unlike its key, it does not depend on who came first."""
-        weights = self.corpus.weights
-        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(scrambled(weights.indices, weights.data > 0))])
-        return scrambled(np.diff(sums[weights.indptr]), self.corpus.row_counts)
-
     def draw(self, videos: int, rows: int) -> Ints:
         """The places of teachers with answers, spread over the groups: so many with pictures, and so many without."""
         corpus = self.corpus
@@ -127,7 +120,7 @@ class Training:
         chosen = []
         # Videos with pictures are sampled on their own, or a library that is mostly text would leave none to tune on.
         for pool in (places[corpus.row_counts[places] > 0], places[corpus.row_counts[places] == 0]):
-            drawn = pool[spread_sample(corpus.groups[pool], videos, MAX_PER_GROUP, self.marks[pool])]
+            drawn = pool[spread_sample(corpus.groups[pool], videos, MAX_PER_GROUP, corpus.marks[pool])]
             chosen.append(drawn[np.cumsum(np.minimum(corpus.row_counts[drawn], MAX_ROWS_PER_VIDEO)) <= rows])
         return np.concatenate(chosen)
 

@@ -26,6 +26,8 @@ class Lesson:
 
     key: int
     group: int
+    mark: int
+    """A hash of its id. Samples are drawn by it, since a key depends on which video came first."""
     metadata: Metadata
     row_count: int
     rejected: frozenset[str] = frozenset()
@@ -45,15 +47,15 @@ class Teachers(Protocol):
 
 
 class ListedTeachers:
-    """Teachers held in memory."""
+    """Teachers held in memory. They have no ids, so each one's place in the list is its mark."""
 
     def __init__(self, videos: Iterable[Video]) -> None:
-        self._videos = {video.key: video for video in sorted(videos, key=lambda video: video.key)}
+        self._videos = {video.key: video for video in videos}
 
     def lessons(self) -> Iterator[Lesson]:
         return (
-            Lesson(video.key, video.group, video.metadata, len(video.rows), video.rejected)
-            for video in self._videos.values()
+            Lesson(video.key, video.group, mark, video.metadata, len(video.rows), video.rejected)
+            for mark, video in sorted(enumerate(self._videos.values()), key=lambda marked: marked[1].key)
         )
 
     def rejecting(self) -> Iterator[Lesson]:

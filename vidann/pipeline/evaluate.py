@@ -5,9 +5,9 @@ from functools import partial
 from vidann.core.errors import LibraryError
 from vidann.evaluation import protocols
 from vidann.evaluation.results import Evaluation
+from vidann.pipeline.drafts import indexed_snapshot
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.priors import gather_priors
-from vidann.pipeline.rebuild import indexed_snapshot
 from vidann.pipeline.services import Services
 from vidann.pipeline.teachers import StoredTeachers
 

@@ -9,7 +9,7 @@ from vidann.core.features import Rows
 from vidann.core.neighbours import NOBODY
 from vidann.core.uploads import Metadata, Upload
 from vidann.models.videos import Video
-from vidann.pipeline.annotating import as_video, ask, stored_videos
+from vidann.pipeline.asking import as_video, ask, stored_videos
 from vidann.pipeline.encoders import encoder_name
 from vidann.pipeline.identity import Known
 from vidann.pipeline.listing import hash_files, pages_of, uploads_in

@@ -22,7 +22,7 @@ TASKS = {
     "train_root": Task("build", "building:train_root"),
     "bin": Task("build", "building:bin_vectors"),
     "build_shard": Task("build", "building:build_shard"),
-    "fit": Task("build", "building:fit"),
+    "fit": Task("build", "fitting:fit"),
     "detectors": Task("build", "concepts.training:train_detectors"),
     "index_prints": Task("build", "copies.indexing:index_prints"),
     "merge_prints": Task("build", "copies.indexing:merge_prints"),

@@ -4,7 +4,7 @@ import json
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 from uuid import uuid4
 
 from vidann.core.features import Rows
@@ -33,6 +33,28 @@ class Chunk(TypedDict):
     """How many of the videos have a rejected tag."""
 
 
+class Teacher(NamedTuple):
+    """A line of a chunk, as a JSON array."""
+
+    key: int
+    group: int
+    mark: int
+    row_count: int
+    content: str | None
+    metadata: list[Any]
+    rejected: list[str]
+
+    def lesson(self) -> Lesson:
+        return Lesson(self.key, self.group, self.mark, self._said(), self.row_count, frozenset(self.rejected))
+
+    def video(self, rows: Rows) -> Video:
+        return Video(self.key, self.group, self._said(), rows, frozenset(self.rejected))
+
+    def _said(self) -> Metadata:
+        title, description, tags, *rest = self.metadata
+        return Metadata(title, description, tuple(tags), *rest)
+
+
 def put_scratch(services: Services, snapshot: str, name: str, data: bytes) -> str:
     """Hand data to a later task of the same build. The key is new each time, so a repeated task disturbs nothing."""
     key = f"scratch/{snapshot}/{name}.{uuid4().hex[:12]}"
@@ -58,8 +80,9 @@ def list_teachers(services: Services, snapshot: str) -> list[Chunk]:
             metadata, rejected = rules.apply(videos.metadata_of(video), decided[video.key])
             fields = [getattr(metadata, name) for name in METADATA_FIELDS]
             first, last = first if lines else video.key, video.key
-            lines.append(to_json((video.key, group, video.row_count or 0, video.content, fields, sorted(rejected))))
-            rows += video.row_count or 0
+            mark, row_count = group_number("", video.id), video.row_count or 0
+            lines.append(to_json(Teacher(video.key, group, mark, row_count, video.content, fields, sorted(rejected))))
+            rows += row_count
             rejecting += bool(rejected)
         if lines and (not page or len(lines) >= CHUNK_VIDEOS or rows >= CHUNK_ROWS):
             key = put_scratch(services, snapshot, "teachers", zlib.compress("\n".join(lines).encode(), 1))
@@ -76,44 +99,34 @@ class StoredTeachers:
         self._chunks = chunks
 
     def lessons(self) -> Iterator[Lesson]:
-        return (_lesson(entry) for chunk in self._chunks for entry in self._entries(chunk))
+        return (teacher.lesson() for chunk in self._chunks for teacher in self._read(chunk))
 
     def rejecting(self) -> Iterator[Lesson]:
-        entries = (entry for chunk in self._chunks if chunk["rejecting"] for entry in self._entries(chunk))
-        return (_lesson(entry) for entry in entries if entry[-1])
+        teachers = (teacher for chunk in self._chunks if chunk["rejecting"] for teacher in self._read(chunk))
+        return (teacher.lesson() for teacher in teachers if teacher.rejected)
 
     def videos(self, keys: Sequence[int]) -> Iterator[Video]:
         wanted = sorted(map(int, keys))
         for chunk in self._chunks:
             if chosen := set(wanted[bisect_left(wanted, chunk["first"]) : bisect_left(wanted, chunk["last"] + 1)]):
-                entries = {entry[0]: entry for entry in self._entries(chunk, chosen)}
-                for key, piece in self._pieces(entries):
-                    yield _video(entries.pop(key), rows_from(piece))
-                yield from (_video(entry, Rows.none()) for entry in entries.values())
+                teachers = {teacher.key: teacher for teacher in self._read(chunk, chosen)}
+                for key, piece in self._pieces(teachers):
+                    yield teachers.pop(key).video(rows_from(piece))
+                yield from (teacher.video(Rows.none()) for teacher in teachers.values())
 
-    def rows(self) -> Iterator[tuple[int, int, Rows]]:
-        """The key, the group and the stored rows of each video that has any."""
+    def rows(self) -> Iterator[tuple[Teacher, Rows]]:
+        """Each video that has any, with its rows as they are stored."""
         for chunk in self._chunks:
-            entries = {entry[0]: entry[:4] for entry in self._entries(chunk)}
-            yield from ((key, entries[key][1], stored_rows(piece)) for key, piece in self._pieces(entries))
+            teachers = {teacher.key: teacher for teacher in self._read(chunk)}
+            yield from ((teachers[key], stored_rows(piece)) for key, piece in self._pieces(teachers))
 
-    def _entries(self, chunk: Chunk, keys: set[int] | None = None) -> Iterator[Any]:
-        """Each is a line that opens with its key, so that only those wanted are parsed."""
+    def _read(self, chunk: Chunk, keys: set[int] | None = None) -> Iterator[Teacher]:
+        """Each line opens with its key, so that only those wanted are parsed."""
         lines = zlib.decompress(self._services.objects.get(chunk["key"])).decode().split("\n")
-        return (json.loads(line) for line in lines if keys is None or int(line[1 : line.index(",")]) in keys)
+        return (Teacher(*json.loads(line)) for line in lines if keys is None or int(line[1 : line.index(",")]) in keys)
 
-    def _pieces(self, entries: Mapping[int, Any]) -> Iterator[tuple[int, bytes]]:
-        pictured = [key for key, _, row_count, *_ in entries.values() if row_count]
+    def _pieces(self, teachers: Mapping[int, Teacher]) -> Iterator[tuple[int, bytes]]:
+        pictured = [teacher.key for teacher in teachers.values() if teacher.row_count]
         pieces = read_pieces(self._services.catalog, self._services.objects, self._encoder, "rows", pictured)
         # A video that was replaced after the listing teaches its words alone, like one that was removed.
-        return ((stored.video, piece) for stored, piece in pieces if stored.content == entries[stored.video][3])
-
-
-def _lesson(entry: Any) -> Lesson:
-    key, group, row_count, _, (title, description, tags, *rest), rejected = entry
-    return Lesson(key, group, Metadata(title, description, tuple(tags), *rest), row_count, frozenset(rejected))
-
-
-def _video(entry: Any, rows: Rows) -> Video:
-    lesson = _lesson(entry)
-    return Video(lesson.key, lesson.group, lesson.metadata, rows, lesson.rejected)
+        return ((stored.video, piece) for stored, piece in pieces if stored.content == teachers[stored.video].content)

@@ -22,9 +22,10 @@ def to_pieces(features: VideoFeatures) -> "Pieces":
         "edges": np.cumsum([0, *map(len, features.thumbnails)], dtype=np.int64),
         "jpegs": np.frombuffer(b"".join(features.thumbnails), np.uint8),
     }
+    # Half precision is far finer than the index's codes, and halves what a rebuild reads.
+    vectors = rows.vectors.astype(np.float16)
     return {
-        # Half precision is far finer than the index's codes, and halves what a rebuild reads.
-        "rows": codec.encode({"shots": rows.shots, "spans": rows.spans, "vectors": rows.vectors.astype(np.float16)}),
+        "rows": codec.encode({"shots": features.shots, "owners": rows.shots, "spans": rows.spans, "vectors": vectors}),
         "fingerprints": codec.encode({"times": features.fingerprint_times, "codes": features.fingerprints}),
         "thumbnails": codec.encode(pictures),
     }
@@ -37,11 +38,12 @@ def rows_from(piece: bytes) -> Rows:
 
 def stored_rows(piece: bytes) -> Rows:
     """With the vectors still in half precision, for a reader that widens only some, or only briefly."""
-    return Rows(**codec.decode(piece))
+    arrays = codec.decode(piece)
+    return Rows(arrays["owners"], arrays["spans"], arrays["vectors"])
 
 
 def shots_from(piece: bytes) -> NDArray[np.float64]:
-    """Of the thumbnails' piece."""
+    """The rows' piece and the thumbnails' both have them, so that a reader of one need not fetch the other."""
     return codec.decode(piece)["shots"]
 
 

@@ -98,14 +98,14 @@ class Basis:
         return self.setting.kernel(np.asarray(vectors, np.float32), self.landmarks) @ self.mixing
 
 
-def choose_landmarks(vectors: NDArray[np.floating], groups: Ints, count: int) -> Floats:
+def choose_landmarks(vectors: NDArray[np.floating], groups: Ints, marks: Ints, count: int) -> Floats:
     """Every video if there is room, which is exact. Otherwise the middles of small neighbourhoods.
 
     Sampled videos would be less accurate, and would themselves be scored better than any new video is.
     """
     if len(vectors) <= count:
         return vectors.astype(np.float32)
-    sources = vectors[spread_sample(groups, _LANDMARK_SOURCES, len(groups))].astype(np.float32)
+    sources = vectors[spread_sample(groups, _LANDMARK_SOURCES, len(groups), marks)].astype(np.float32)
     nearest = np.concatenate(
         [best_places(sources[:count][some] @ sources.T, _VIDEOS_PER_LANDMARK) for some in chunks(count, 256)]
     )

@@ -57,7 +57,7 @@ class Ridge(LinearModel):
         if not syllabus:
             return None
         vectors, weights, groups = syllabus.vectors, syllabus.weights, syllabus.groups
-        tried = spread_sample(groups, _TUNING_VIDEOS, MAX_PER_GROUP)
+        tried = spread_sample(groups, _TUNING_VIDEOS, MAX_PER_GROUP, syllabus.marks)
         targets = syllabus.targets[tried]
         commonest = np.argsort(-targets.sum(axis=0), kind="stable")[:_TUNING_TAGS]
         setting = Setting.choose(
@@ -65,7 +65,7 @@ class Ridge(LinearModel):
         )
 
         count = min(MAX_LANDMARKS, max(_MAX_COEFFICIENTS // len(syllabus.words), _MIN_LANDMARKS))
-        basis = Basis.fit(setting, choose_landmarks(vectors, groups, count), vectors, weights)
+        basis = Basis.fit(setting, choose_landmarks(vectors, groups, syllabus.marks, count), vectors, weights)
         examples = Examples(syllabus.keys, weights, vectors, syllabus.targets)
         model = cls(syllabus.words, examples.table(basis), basis, examples, _DEFAULT_LINK)
         return replace(model, link=model._fit_link(training))

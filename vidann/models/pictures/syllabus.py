@@ -22,6 +22,7 @@ _MAX_WEIGHT = 5
 class Syllabus:
     keys: NDArray[np.int32]  # (videos,) sorted
     groups: NDArray[np.int64]
+    marks: NDArray[np.int64]
     weights: Floats
     vectors: NDArray[np.float16]
     words: NDArray[np.int32]  # (tags,) sorted numbers in the vocabulary
@@ -52,6 +53,7 @@ class Syllabus:
         return cls(
             keys=keys[taught],
             groups=corpus.groups[places[taught]],
+            marks=corpus.marks[places[taught]],
             weights=(weights / max(weights.mean(), 1 / _MAX_WEIGHT)).astype(np.float32),
             vectors=vectors[taught],
             words=used.astype(np.int32),

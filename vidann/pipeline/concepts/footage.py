@@ -14,11 +14,11 @@ from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.storage import decisions, videos
 from vidann.storage.catalog import PAGE, pages
-from vidann.storage.packs import Section, read_pieces
+from vidann.storage.packs import read_pieces
 from vidann.storage.pieces import rows_from, shots_from
 
 FOOTAGE_PAGE = 64
-"""Videos read at a time. The shots' bounds are stored with their thumbnails, which are large."""
+"""Videos read at a time. Their keyframes' features are large."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,15 +77,9 @@ def read_footage(services: Services, encoder: str, keyframes: str | None, keys: 
 
 
 def _read_page(services: Services, encoder: str, keyframes: str | None, page: list[int]) -> Iterator[Footage]:
-    def pieces(section: Section) -> Iterator[tuple[int, bytes]]:
-        found = read_pieces(services.catalog, services.objects, encoder, section, page)
-        return ((stored.video, piece) for stored, piece in found)
-
     with services.catalog.read() as db:
         described = videos.describe(db, page)
-    shots = {key: shots_from(piece).copy() for key, piece in pieces("thumbnails")}
     frames = read_keyframes(services, keyframes, page) if keyframes else {}
-    for key, piece in pieces("rows"):
-        if key in shots and key in described:
-            group = group_number(described[key].group, described[key].id)
-            yield Footage(key, group, shots[key], rows_from(piece), frames.get(key))
+    for stored, piece in read_pieces(services.catalog, services.objects, encoder, "rows", described):
+        group = group_number(described[stored.video].group, stored.id)
+        yield Footage(stored.video, group, shots_from(piece).copy(), rows_from(piece), frames.get(stored.video))

@@ -6,9 +6,10 @@ from typing import Any
 from vidann.concepts.runs import RUNS
 from vidann.core.errors import LibraryError
 from vidann.pipeline.concepts.building import COPY_OF, build_detectors, copy_parts, origin
+from vidann.pipeline.drafts import new_snapshot
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.keyframes import ensure_keyframes, has_pictures
-from vidann.pipeline.rebuild import new_snapshot, rebuild
+from vidann.pipeline.rebuild import rebuild
 from vidann.pipeline.services import Services
 from vidann.storage import concepts, snapshots
 from vidann.storage.catalog import library_state
