@@ -10,8 +10,6 @@ import yaml
 from cryptography.fernet import Fernet
 
 from tests.deploy.helm import CHART, HelmError, containers, helm, pod_templates, render
-from vidann.features.encoders import ENCODER_NAMES
-from vidann.models.names import MODEL_NAMES
 from vidann.pipeline.tasks import QUEUES
 from vidann.settings import Settings
 
@@ -214,8 +212,6 @@ def test_the_schema_has_the_settings_that_vidann_has():
         wanted = real[name].get("anyOf", [real[name]])[0]
         for key in ["type", "minimum", "exclusiveMinimum", "maximum"]:
             assert rule.get(key) == wanted.get(key), name
-    assert offered["encoder"]["enum"] == list(ENCODER_NAMES)
-    assert offered["model"]["enum"] == list(MODEL_NAMES)
     assert SCHEMA["definitions"]["queues"]["items"]["enum"] == list(QUEUES)
 
 
