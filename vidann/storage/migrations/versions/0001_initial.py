@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from vidann.storage.migrations.triggers import keep_tallies
+from vidann.storage.migrations.initial_tallies import keep_tallies
 
 revision = "0001"
 down_revision = None

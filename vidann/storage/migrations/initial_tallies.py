@@ -1,4 +1,7 @@
-"""The triggers that keep `tallies` exact, whichever statement or cascade changes the rows that they count."""
+"""The triggers that keep `tallies` exact, whichever statement or cascade changes the rows that they count.
+
+This is part of the first migration, and as fixed as it is. Other triggers take a new migration.
+"""
 
 from typing import NamedTuple
 
