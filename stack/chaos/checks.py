@@ -14,8 +14,8 @@ from vidann.text.tags import tag_key
 
 States = dict[str, VideoState]
 
-SCORE_TOLERANCE = 0.00015
-"""Scores are stored to four decimals, so rounding may move one by a single step."""
+SCORE_TOLERANCE = 0.00011
+"""Scores are stored to four digits, so rounding may move one by a single step."""
 WHOLE_FEED = 1_000_000
 
 

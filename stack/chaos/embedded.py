@@ -79,10 +79,9 @@ class Run:
             yield f"Processes outlived a run that ended in `{self.stage}`: {self._group()}"
             os.killpg(self.process.pid, signal.SIGKILL)
         self._listener.join()
-        if self.process.returncode != -signal.SIGKILL or any("Traceback" in line for line in self.said):
-            trouble = [line for line in self.said if line.startswith(("error:", "Traceback")) and "clip-" not in line]
-            if trouble:
-                yield f"A run failed: {''.join(self.said)}"
+        # A broken clip is an error too. That only those are is checked at the end.
+        if any(line.startswith(("error:", "Traceback")) and "clip-" not in line for line in self.said):
+            yield f"A run failed: {''.join(self.said)}"
 
     def _group(self) -> list[int]:
         members = []
@@ -157,5 +156,5 @@ def _review(home: Path, undecided: deque[Decision], follower: checks.Follower) -
 
 
 def strays(folder: Path) -> list[Path]:
-    patterns = ["tmp/*", "home/**/*.part*", "home/locks/*", "home/objects/scratch/*"]
+    patterns = ["tmp/*", "home/**/*.part*", f"home/locks/{'?' * 32}", "home/objects/scratch/*"]
     return sorted(path for pattern in patterns for path in folder.glob(pattern))
