@@ -1,5 +1,6 @@
 """The `vidann` command: parse, call the library, present. The library is imported only once a command runs."""
 
+import os
 import sys
 
 import typer
@@ -20,7 +21,7 @@ from vidann.cli import (
     trying,
 )
 from vidann.cli.options import Global
-from vidann.core.errors import UsageError, VidannError
+from vidann.core.errors import UsageError, VidannError, disk_errors, disk_failure
 from vidann.processes.garbage import collect_seldom
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -46,10 +47,24 @@ def _start(
     """Suggests tags for videos, learnt from the tags that uploaders already wrote. Start with `vidann demo`."""
 
 
+def _flush() -> None:
+    """Left to Python's exit, a full disk under standard output would end in a traceback and status 120."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise disk_failure(error, "Standard output") from error
+
+
 def main() -> None:
     collect_seldom()
     try:
-        app(prog_name="vidann")
+        with disk_errors():
+            try:
+                app(prog_name="vidann")
+            finally:
+                _flush()
     except VidannError as error:
         from vidann.cli.output import complain
 

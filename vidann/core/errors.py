@@ -1,6 +1,12 @@
 """What can go wrong, by whose fault it is. Each message names the thing, the cause and the next step."""
 
+import errno
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+DISK_ERRNOS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO}
+"""These are the fault of a whole disk, and not of one file."""
 
 
 class VidannError(Exception):
@@ -49,6 +55,24 @@ class Outage(Unavailable):
 
 class LibraryError(VidannError):
     """The library is damaged, too new, or not in a state that allows the request."""
+
+
+def disk_failure(error: OSError, place: object = None) -> Unavailable:
+    return Unavailable(
+        f"{place or error.filename or 'A file cannot be written'}: {error.strerror or error}. "
+        "Check the disk's space and permissions, then try again."
+    )
+
+
+@contextmanager
+def disk_errors(place: object = None) -> Iterator[None]:
+    """With a place, every OSError is about it. Without, only a disk's own are explained."""
+    try:
+        yield
+    except OSError as error:
+        if place or error.errno in DISK_ERRNOS or isinstance(error, PermissionError):
+            raise disk_failure(error, place) from error
+        raise
 
 
 _KINDS = {kind.__name__: kind for kind in (UsageError, UnreadableVideo, InputError, Outage, Unavailable, LibraryError)}

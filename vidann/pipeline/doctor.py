@@ -42,7 +42,14 @@ def doctor(services: Services, *, repair: bool = False) -> Iterator[Check]:
         "journal": _journal,
         "videos": _videos,
     }
+    if not services.settings.database_url:
+        checks = {"catalog file": _catalog_file} | checks
     return (checked(name, partial(check, services)) for name, check in checks.items())
+
+
+def _catalog_file(services: Services) -> str:
+    services.catalog.verify()
+    return "Every page of it can be read."
 
 
 def _object_store(services: Services) -> str:

@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from vidann.core.errors import disk_errors
 from vidann.pipeline.services import Services
 
 
@@ -32,4 +33,5 @@ QUEUES = tuple(dict.fromkeys(task.queue for task in TASKS.values()))
 
 
 def run_task(services: Services, task: str, arguments: dict[str, Any]) -> Any:
-    return resolve_name(f"vidann.pipeline.{TASKS[task].function}")(services, **arguments)
+    with disk_errors():
+        return resolve_name(f"vidann.pipeline.{TASKS[task].function}")(services, **arguments)

@@ -1,6 +1,7 @@
 """Transactions on the catalog. Writers take turns, so what one reads stays true until it commits."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from vidann import __version__
-from vidann.core.errors import LibraryError, Unavailable, UsageError
+from vidann.core.errors import LibraryError, Unavailable, UsageError, VidannError, disk_errors
 from vidann.storage.schema import REVISION, VERSION_TABLE, library
 
 T = TypeVar("T")
@@ -38,6 +39,8 @@ PAGE = 500
 """Rows handled at a time: few enough for an IN list, and for a writer to hold its turn only briefly."""
 WRITER_PATIENCE_SECONDS = 120
 _WRITERS_TURN = int.from_bytes(b"vidann")
+_SILENT_SERVER = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3, "tcp_user_timeout": 60_000}
+"""A server that vanishes, as in a failover, is given up after a minute. The system's defaults take over ten."""
 
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
@@ -61,12 +64,14 @@ def _postgres_now(*_: Any, **__: Any) -> str:
 
 @dataclass(frozen=True, slots=True)
 class _Dialect:
-    """The statements that start each kind of transaction, and the one that scrubs."""
+    """The statements that start each kind of transaction, those that scrub and verify, and what to do on a failure."""
 
     read: str
     write: str
     claim: str
+    advice: str
     scrub: str | None = None
+    verify: str | None = None
 
 
 class Catalog:
@@ -114,6 +119,13 @@ class Catalog:
             with self._transaction(self._dialect.scrub):
                 pass
 
+    def verify(self) -> None:
+        """Read every page of an SQLite file. Most commands would meet a damaged one only by chance."""
+        if self._dialect.verify:
+            with self.read() as db:
+                if (found := db.scalar(text(self._dialect.verify))) != "ok":
+                    raise self._damage(str(found).splitlines()[-1])
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -127,10 +139,19 @@ class Catalog:
         except IntegrityError:
             raise
         except DBAPIError as error:
-            cause = " ".join(str(error.orig).split()).rstrip(".?")
-            raise Unavailable(
-                f"The catalog {self.name} failed: {cause}. Check its server, login or disk, then try again."
-            ) from None
+            raise self._failure(error) from None
+
+    def _failure(self, error: DBAPIError) -> VidannError:
+        cause = " ".join(str(error.orig).split()).rstrip(".?")
+        if getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return self._damage(cause)
+        return Unavailable(f"The catalog {self.name} failed: {cause}. {self._dialect.advice}, then try again.")
+
+    def _damage(self, cause: str) -> LibraryError:
+        return LibraryError(
+            f"The catalog {self.name} is damaged: {cause}. Move it away, with any -wal and -shm file beside it. "
+            "Put its backup in its place, or else an empty file, and run `vidann restore`."
+        )
 
 
 def sqlite_catalog(path: Path) -> Catalog:
@@ -146,14 +167,22 @@ def sqlite_catalog(path: Path) -> Catalog:
     def configure(connection: Any, _: Any) -> None:
         if connection.execute("PRAGMA journal_mode").fetchall() != [("wal",)]:
             # The switch turns a read into a write, which SQLite refuses at once if another is doing the same.
-            with FileLock(locks / "new"):
+            with disk_errors(locks), FileLock(locks / "new"):
                 connection.execute("PRAGMA journal_mode=WAL")
         # secure_delete overwrites a removed video's text instead of leaving it in a free page.
         # A log of 32 MB spares a large ingest a checkpoint, with its flushes, at every other page.
-        for pragma in ("foreign_keys=ON", "secure_delete=ON", "wal_autocheckpoint=8000"):
+        # Some builds do not flush each commit by default, and a pack is deleted as soon as a commit has freed it.
+        for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "wal_autocheckpoint=8000"):
             connection.execute(f"PRAGMA {pragma}")
 
-    dialect = _Dialect("BEGIN", "BEGIN IMMEDIATE", "BEGIN IMMEDIATE", "PRAGMA wal_checkpoint(TRUNCATE)")
+    dialect = _Dialect(
+        read="BEGIN",
+        write="BEGIN IMMEDIATE",
+        claim="BEGIN IMMEDIATE",
+        advice="Check that its disk has space and that its folder can be written, which reading needs too",
+        scrub="PRAGMA wal_checkpoint(TRUNCATE)",
+        verify="PRAGMA quick_check(1)",
+    )
     return Catalog(engine, str(path), dialect, locks)
 
 
@@ -166,7 +195,7 @@ def postgres_catalog(address: str, lease_seconds: float) -> Catalog:
         raise UsageError("VIDANN_DATABASE_URL: write it as postgresql://USER:PASSWORD@HOST/DATABASE.") from None
     engine = create_engine(
         url.set(drivername="postgresql+psycopg2"),
-        connect_args={"connect_timeout": 10, "application_name": "vidann", "keepalives_idle": 30},
+        connect_args={"connect_timeout": 10, "application_name": "vidann", **_SILENT_SERVER},
         json_serializer=to_json,
         pool_size=2,
         max_overflow=-1,
@@ -180,7 +209,8 @@ def postgres_catalog(address: str, lease_seconds: float) -> Catalog:
         f"SET LOCAL lock_timeout = {round((lease_seconds + WRITER_PATIENCE_SECONDS) * 1000)}"
     )
     read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
-    dialect = _Dialect(read, f"{claim}; SELECT pg_advisory_xact_lock({_WRITERS_TURN})", claim)
+    advice = "Check that its server runs and has space, and the login and database in VIDANN_DATABASE_URL"
+    dialect = _Dialect(read, f"{claim}; SELECT pg_advisory_xact_lock({_WRITERS_TURN})", claim, advice)
     return Catalog(engine, f"postgresql://{url.host or ''}:{url.port or 5432}/{url.database}", dialect)
 
 
@@ -201,4 +231,4 @@ def pages(items: Iterable[T], size: int = PAGE) -> Iterator[list[T]]:
 
 
 def _release(version: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in version.split(".")[:3])
+    return tuple(int(part) for part in re.findall(r"\d+", version)[:3])

@@ -6,10 +6,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from sqlalchemy import delete, insert, select, update
 
-from vidann.core.errors import Unavailable
+from vidann.core.errors import Unavailable, disk_errors
 from vidann.storage.catalog import Catalog, Now
 from vidann.storage.schema import leases, snapshots, work
 
@@ -29,8 +29,10 @@ def hold_lease(catalog: Catalog, seconds: float) -> Iterator[str]:
 
     with ExitStack() as stack:
         if catalog.locks:
-            stack.callback((catalog.locks / token).unlink, missing_ok=True)
-            stack.enter_context(FileLock(catalog.locks / token))
+            with disk_errors(catalog.locks):
+                lock = FileLock(catalog.locks / token).acquire().lock
+            stack.callback(_discard, catalog.locks / token)
+            stack.callback(lock.release)
         with catalog.claim() as db:
             db.execute(insert(leases).values(token=token, expires_at=Now() + seconds))
         stack.callback(_end, catalog, token, abandoned=False)
@@ -53,10 +55,15 @@ def _is_free(lock: Path) -> bool:
     """The system releases a dead process's file locks at once, long before its lease would expire."""
     try:
         FileLock(lock, blocking=False).acquire().lock.release()
-    except Timeout:
+    except OSError:  # It is held, or the disk cannot tell.
         return False
-    lock.unlink(missing_ok=True)
+    _discard(lock)
     return True
+
+
+def _discard(lock: Path) -> None:
+    with suppress(OSError):
+        lock.unlink()
 
 
 def _end(catalog: Catalog, token: str, *, abandoned: bool) -> None:

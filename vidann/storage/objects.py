@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 from uuid import uuid4
 
-from vidann.core.errors import LibraryError, Unavailable
+from vidann.core.errors import LibraryError, disk_errors, disk_failure
 
 COLLECTED_AREAS = ("packs", "snapshots", "scratch", "prints")
 """Objects here last only as long as the catalog names them."""
 AREAS = (*COLLECTED_AREAS, "models", "originals", "unclaimed")
 """Every key starts with one of these."""
 COPY_BYTES = 4 << 20
+CREATE_TRIES = 100
 
 
 class MissingObject(LibraryError):
@@ -47,6 +48,9 @@ class ObjectStore(Hashable, Protocol):
     def path(self, key: str) -> Path:
         """A local file with the object's bytes, for memory-mapping."""
 
+    def drop_copy(self, key: str) -> None:
+        """What `path` gave was damaged. If that was a copy, the next call makes another."""
+
     def list(self, prefix: str) -> Iterator[StoredObject]:
         """The objects under a prefix that ends in a slash."""
 
@@ -60,7 +64,7 @@ class FolderStore:
         self._folder = folder
 
     def prepare(self) -> None:
-        with self._errors(""):
+        with disk_errors(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
 
     def put(self, key: str, data: bytes) -> None:
@@ -69,16 +73,19 @@ class FolderStore:
     def put_stream(self, key: str, stream: BinaryIO) -> None:
         target = self._folder / key
         draft = target.with_name(f"{target.name}.{uuid4().hex}.part")
-        with self._errors(key):
-            target.parent.mkdir(parents=True, exist_ok=True)
+        with disk_errors(target):
             try:
-                with draft.open("wb") as file:
+                with _create(draft) as file:
                     shutil.copyfileobj(stream, file, COPY_BYTES)
                     file.flush()
                     os.fsync(file.fileno())
                 draft.replace(target)
             finally:
-                draft.unlink(missing_ok=True)
+                with suppress(OSError):
+                    draft.unlink()
+            # A row is about to name it, so after a power cut its name must be there as well as its bytes.
+            for folder in (*target.parents[: key.count("/")], self._folder):
+                _flush(folder)
 
     def get(self, key: str, start: int = 0, end: int | None = None) -> bytes:
         with self._errors(key), (self._folder / key).open("rb") as file:
@@ -89,8 +96,11 @@ class FolderStore:
         with self._errors(key):
             return (self._folder / key).resolve(strict=True)
 
+    def drop_copy(self, key: str) -> None:
+        pass
+
     def list(self, prefix: str) -> Iterator[StoredObject]:
-        for folder, _, names in os.walk(self._folder / prefix):
+        for folder, _, names in os.walk(self._folder / prefix, onerror=_unless_gone):
             for name in names:
                 path = Path(folder, name)
                 with suppress(FileNotFoundError):
@@ -100,7 +110,7 @@ class FolderStore:
     def delete(self, keys: Iterable[str]) -> None:
         for key in keys:
             path = self._folder / key
-            with self._errors(key):
+            with disk_errors(path):
                 path.unlink(missing_ok=True)
             if key.count("/") > 1:
                 with suppress(OSError):  # It stays until it is empty.
@@ -108,11 +118,34 @@ class FolderStore:
 
     @contextmanager
     def _errors(self, key: str) -> Iterator[None]:
+        with disk_errors(self._folder / key):
+            try:
+                yield
+            except FileNotFoundError as error:
+                raise MissingObject(key, self.name) from error
+
+
+def _create(path: Path) -> BinaryIO:
+    """Another process's `delete` takes the folder away while it is empty."""
+    for _ in range(CREATE_TRIES - 1):
+        with suppress(FileNotFoundError, FileExistsError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            return path.open("wb")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.open("wb")
+
+
+def _flush(folder: Path) -> None:
+    # Windows opens no folder, and some file systems flush none.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
         try:
-            yield
-        except FileNotFoundError as error:
-            raise MissingObject(key, self.name) from error
-        except OSError as error:
-            raise Unavailable(
-                f"{self._folder / key}: {error.strerror}. Check the disk's space and permissions, then try again."
-            ) from error
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _unless_gone(error: OSError) -> None:
+    """A folder that cannot be read must not pass for an empty one."""
+    if not isinstance(error, FileNotFoundError):
+        raise disk_failure(error) from error

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from vidann.core.errors import Unavailable
+from vidann.core.errors import Unavailable, disk_errors
 from vidann.storage.cache import Cache
 from vidann.storage.catalog import pages
 from vidann.storage.objects import MissingObject, StoredObject
@@ -65,12 +65,11 @@ class S3Store:
             blocks = (
                 self._s3.read(address, at, at + DOWNLOAD_BYTES, etag).data for at in range(0, size, DOWNLOAD_BYTES)
             )
-            try:
+            with disk_errors(self._cache.folder):
                 return self._cache.find(address, etag) or self._cache.add(address, etag, blocks)
-            except OSError as error:
-                raise Unavailable(
-                    f"{self._cache.folder}: {error.strerror}. Check the disk's space and permissions, then try again."
-                ) from error
+
+    def drop_copy(self, key: str) -> None:
+        self._cache.drop([self._address(key)])
 
     def list(self, prefix: str) -> Iterator[StoredObject]:
         for page in self._s3.pages(self._address(prefix)):
