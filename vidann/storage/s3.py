@@ -1,5 +1,7 @@
 """Requests to an S3 server, and what their failures mean. The object store and the sources both use it."""
 
+import base64
+import hashlib
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,6 +16,8 @@ CONNECT_SECONDS, READ_SECONDS, ATTEMPTS = 4, 10, 2
 CONNECTIONS = 32
 
 _BAD_KEYS = {"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken", "RequestTimeTooSkewed"}
+_BAD_LINE = {"RequestTimeout", "IncompleteBody", "BadDigest", "XAmzContentSHA256Mismatch"}
+"""The request was cut or garbled on its way. AWS sends these with status 400."""
 _TRY_LATER = {408, 429}
 
 
@@ -120,6 +124,7 @@ class S3:
             from botocore import exceptions
         except ModuleNotFoundError:
             raise Outage(f"{address} needs boto3. Install vidann with its `cluster` extra.") from None
+        from botocore.parsers import ResponseParserError
         from urllib3.exceptions import HTTPError
 
         try:
@@ -129,7 +134,7 @@ class S3:
             raise self._failure(address, status, error.response["Error"].get("Code") or str(status)) from None
         except exceptions.ParamValidationError:
             raise Refused("An s3:// address is not valid. Write it as s3://BUCKET/KEY.", "Invalid") from None
-        except (exceptions.BotoCoreError, HTTPError) as error:
+        except (exceptions.BotoCoreError, ResponseParserError, HTTPError) as error:
             raise self._outage(address, type(error).__name__) from None
 
     def _connect(self) -> Any:
@@ -155,12 +160,14 @@ class S3:
         )
         try:
             session = Session(access.access_key, access.secret_key, region_name=access.region)
-            return session.client("s3", endpoint_url=access.endpoint, config=config)
+            client = session.client("s3", endpoint_url=access.endpoint, config=config)
         except ValueError:
             raise Outage(f"Check {access.settings}: write the endpoint as https://HOST or http://HOST:PORT.") from None
+        client.meta.events.register("before-sign.s3.DeleteObjects", _add_md5)
+        return client
 
     def _failure(self, address: str, status: int, code: str) -> Unavailable:
-        if status >= 500 or status in _TRY_LATER or code in _BAD_KEYS:
+        if status >= 500 or status in _TRY_LATER or code in _BAD_KEYS | _BAD_LINE:
             return self._outage(address, code)
         cause = {
             "NoSuchKey": "is not there. Check its name",
@@ -173,8 +180,15 @@ class S3:
         server = urlsplit(self.access.endpoint or "//AWS").netloc.rpartition("@")[2]
         return Outage(
             f"{address}: the S3 server at {server} cannot be used ({cause}). "
-            f"Check that it is running, and check {self.access.settings}."
+            f"Check that it is running and has space, and check {self.access.settings}."
         )
+
+
+def _add_md5(request: Any, **_: Any) -> None:
+    """Since 1.36 boto3 sends only a CRC with a deletion, whatever it is told, and many servers insist on the MD5."""
+    del request.headers["Content-MD5"]  # A repeated request is signed again.
+    digest = hashlib.md5(request.body, usedforsecurity=False).digest()
+    request.headers["Content-MD5"] = base64.b64encode(digest).decode()
 
 
 def _listed(item: dict[str, Any], now: float) -> Listed:
