@@ -57,6 +57,14 @@ def test_damage_anywhere_never_gives_a_wrong_vector(cache):
             assert np.array_equal(cache(["a", "b"]), right)
 
 
+def test_nor_does_damage_to_the_header_of_a_large_file(cache):
+    tags = [f"tag {number}" for number in range(2000)]
+    right = cache(tags)
+    (path,) = cache.folder.iterdir()
+    path.write_bytes(path.read_bytes().replace(b"(2000, 4)", b"(2000, 1)"))
+    assert np.array_equal(cache(tags), right)
+
+
 def test_a_cache_that_cannot_be_written_still_answers(cache):
     cache.folder.touch()
     assert np.array_equal(cache(["a"]), vectors_of(["see a"]))

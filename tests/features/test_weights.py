@@ -66,7 +66,13 @@ def test_a_failed_download_says_how_to_work_offline_and_can_be_repeated(hub):
 
 def test_other_bytes_from_the_hub_are_refused(hub):
     hub.content = b"another"
-    assert b"Delete it, and it will be downloaded again" in hub.fetch().stderr.splitlines()[-1]
+    assert b"Downloading it again did not help" in hub.fetch().stderr.splitlines()[-1]
+
+
+def test_a_damaged_download_is_made_again(hub, tmp_path):
+    hub.fetch()
+    next(tmp_path.rglob("model.bin")).write_bytes(b"rotten!")
+    assert hub.fetch().stdout.strip() == CONTENT
 
 
 @pytest.mark.parametrize("inside", ["", "tiny", "maker/tiny"])

@@ -64,6 +64,7 @@ def _write(path: Path, blocks: Callable[[], Iterable[bytes]], expected: str | No
     with FileLock(path.with_suffix(".lock")):
         if _is_whole(path):  # another process made it meanwhile
             return True
+        path.with_suffix(".sha256").unlink(missing_ok=True)  # A cluster's machine then asks the object store.
         partial, digest = path.with_suffix(".partial"), hashlib.sha256()
         try:
             with partial.open("wb") as file:
@@ -83,5 +84,5 @@ def _is_whole(path: Path) -> bool:
     """Damaged weights would load, and give wrong vectors."""
     try:
         return path.with_suffix(".sha256").read_bytes() == sha256(path).encode()
-    except FileNotFoundError:
+    except OSError:
         return False

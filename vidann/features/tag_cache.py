@@ -2,11 +2,13 @@
 
 import hashlib
 import uuid
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import regex
@@ -45,7 +47,7 @@ class TagCache:
         vectors = np.zeros((len(texts), self.width), np.float16)
         for path in [self.shipped, *sorted(self.folder.glob("*.npz"))]:
             # The tags of a file that is missing, or fails its zip checksum, are embedded again.
-            with suppress(OSError, BadZipFile, EOFError, KeyError, ValueError, NotImplementedError, RuntimeError):
+            with suppress(OSError, BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError):
                 _take(path, missing, vectors)
         if new := list(missing.values())[:MAX_NEW_TAGS]:
             vectors[new] = self.embed([texts[place] for place in new])
@@ -56,13 +58,18 @@ class TagCache:
     def _keep(self, keys: NDArray[np.bytes_], vectors: NDArray[np.float16]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         partial = self.folder / f"{uuid.uuid4().hex}.partial"
-        with partial.open("wb") as file:
-            np.savez(file, keys=keys, vectors=vectors)
-        partial.replace(partial.with_suffix(".npz"))
+        try:
+            with partial.open("wb") as file:
+                np.savez(file, keys=keys, vectors=vectors)
+            partial.replace(partial.with_suffix(".npz"))
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def _take(path: Path, missing: dict[bytes, int], vectors: NDArray[np.float16]) -> None:
-    with path.open("rb") as file, np.load(file) as kept:
-        if found := {key: row for row, key in enumerate(kept["keys"].tolist()) if key in missing}:
-            rows = kept["vectors"][list(found.values())]
+    # Each member is read whole: its checksum is checked only at its end, which NumPy misses if its header is damaged.
+    with ZipFile(path) as kept:
+        keys = np.load(BytesIO(kept.read("keys.npy")))
+        if found := {key: row for row, key in enumerate(keys.tolist()) if key in missing}:
+            rows = np.load(BytesIO(kept.read("vectors.npy")))[list(found.values())]
             vectors[[missing.pop(key) for key in found]] = rows

@@ -1,21 +1,43 @@
 """How the index calls Numba."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba.extending
 import numpy as np
+from numba.core import caching
 from numpy.typing import DTypeLike, NDArray
 
 CACHE_LINE = 64
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_NumbaCache: Any = caching.FunctionCache
+
+
+class _Cache(_NumbaCache):  # type: ignore[misc]
+    """Numba's own fails the call on a damaged file or a full disk. Here they cost only a compilation."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # Damage can make Numba's reader raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
 
 
 def kernel(function: Function) -> Function:
     """Compiles at first use and keeps the result on disk. Kernels allocate nothing, so they count no references."""
-    options: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, numba.njit(**options)(function))
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    compiled: Any = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # No folder can be written.
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:

@@ -19,13 +19,13 @@ def write(objects: ObjectStore, parts: Iterable[Arrays], first_serial: int, last
 
 
 def read(objects: ObjectStore, run: Run) -> list[Arrays] | None:
-    """Its parts, memory-mapped. None if one is missing or cut short."""
+    """Its parts, memory-mapped. None if one is missing, cut short or unreadable."""
     parts: list[Arrays] = []
     try:
         for key in run.keys:
             with objects.path(key).open("rb") as file:
                 parts.append(codec.decode(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
-    except (MissingObject, FileNotFoundError, ValueError, OverflowError):
+        whole = {sum(len(part[name]) for part in parts) for name in ("signatures", "serials")} == {run.size}
+    except (MissingObject, FileNotFoundError, ValueError, OverflowError, KeyError, TypeError):
         return None
-    whole = {sum(len(part[name]) for part in parts) for name in ("signatures", "serials")} == {run.size}
     return parts if whole else None
