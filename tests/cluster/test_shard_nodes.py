@@ -16,7 +16,7 @@ from vidann import Library
 from vidann.cluster import mailboxes
 from vidann.cluster.answering import Answerer
 from vidann.cluster.shards import NodeSearchers
-from vidann.core.errors import Unavailable, UsageError
+from vidann.core.errors import LibraryError, Unavailable, UsageError
 from vidann.storage import nodes, snapshots
 from vidann.storage.indexes import open_shard, shard_part
 from workers import node
@@ -139,10 +139,9 @@ def test_a_damaged_shard_is_logged_and_never_left_out_of_an_answer(services, sta
     assert coverage(services) == 0.75
     assert not ready("a")
     assert "Cannot load shard 2" in (tmp_path / "node-1.log").read_text()
-    with pytest.raises(Unavailable, match="for shard 2 of"):
-        index.check(impatient(services).open(index.snapshot))
-    with pytest.raises(Unavailable, match="No node holds shard 2 of"):
-        services.searchers.check()
+    for attempt in (index.check, lambda: services.searchers.preload(index.snapshot), services.searchers.check):
+        with pytest.raises(LibraryError, match=r"found shard 2 of .* damaged .* `vidann rebuild`"):
+            attempt()
     Index(services, live=True).check()
     assert coverage(services) == 1
 

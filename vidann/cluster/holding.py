@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from vidann.core.errors import Unavailable, VidannError
+from vidann.core.errors import LibraryError, Unavailable, VidannError
 from vidann.index import Shard
 from vidann.storage.indexes import open_shard
-from vidann.storage.nodes import Holdings
+from vidann.storage.nodes import Holdings, damaged_key
 from vidann.storage.objects import ObjectStore
-from vidann.storage.snapshots import Snapshot
+from vidann.storage.snapshots import FORMAT, Snapshot
 
 log = logging.getLogger("vidann")
 
@@ -29,6 +29,7 @@ class HeldShards:
         self._plan: dict[tuple[str, int], Snapshot] = {}
         self._loaded: dict[tuple[str, int], Shard] = {}
         self._retry_at: dict[tuple[str, int], float] = {}
+        self._damaged: set[tuple[str, int]] = set()
         threading.Thread(target=self._keep_loading, daemon=True).start()
 
     def get(self, snapshot: str, shard: int) -> Shard | None:
@@ -40,6 +41,8 @@ class HeldShards:
         with self._changed:
             for snapshot, shard in sorted(self._loaded):
                 found.setdefault(snapshot, []).append(shard)
+            for snapshot, shard in sorted(self._damaged - self._loaded.keys()):
+                found.setdefault(damaged_key(snapshot), []).append(shard)
         return found
 
     def hold(self, shards: Sequence[tuple[Snapshot, int]]) -> None:
@@ -47,6 +50,7 @@ class HeldShards:
         with self._changed:
             self._plan = {(snapshot.id, shard): snapshot for snapshot, shard in shards}
             self._retry_at = {key: when for key, when in self._retry_at.items() if key in self._plan}
+            self._damaged &= self._retry_at.keys()
             for snapshot, shard in self._loaded.keys() - self._plan.keys():
                 del self._loaded[snapshot, shard]
                 log.info("Dropped shard %d of snapshot %s.", shard, snapshot)
@@ -75,6 +79,9 @@ class HeldShards:
             pause = OUTAGE_RETRY_SECONDS if isinstance(error, Unavailable) else DAMAGE_RETRY_SECONDS
             with self._changed:
                 self._retry_at[key] = time.monotonic() + pause
+                # One of a later format is waited for, since that is how a rolling upgrade looks.
+                if isinstance(error, LibraryError) and snapshot.format <= FORMAT:
+                    self._damaged.add(key)
             return
         with self._changed:
             self._loaded[key] = shard

@@ -9,14 +9,14 @@ from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING
 
-from redis import Redis
+from redis import AuthenticationError, Redis
 
 from vidann.cluster import mailboxes
 from vidann.cluster.broker import broker_errors, connect
 from vidann.cluster.mailboxes import POLL_SECONDS
 from vidann.cluster.placement import place
 from vidann.cluster.reservations import Reservation
-from vidann.core.errors import Unavailable, error_from
+from vidann.core.errors import LibraryError, Unavailable, error_from
 from vidann.settings import Settings
 from vidann.storage import nodes, snapshots
 from vidann.storage.catalog import Catalog
@@ -65,6 +65,7 @@ class NodeSearchers:
                 with patience.outages():
                     reservation.use()
                     missing = {shard for shard, found in self._routes(snapshot).items() if not found}
+                    _refuse_damaged(missing, snapshot, self._living)
                 if not missing:
                     return
                 if len(missing) < fewest:  # A large index may take long, as long as it is coming.
@@ -80,6 +81,7 @@ class NodeSearchers:
             raise Unavailable(NO_NODES)
         if not live:
             return f"Nodes: {', '.join(living)}. There is no snapshot to hold yet."
+        _refuse_damaged(range(live.shards), live, living)
         held = nodes.holders(living, live)
         if missing := [shard for shard, names in held.items() if not names]:
             raise Unavailable(f"No node holds {_named(missing, live)}. {_next_step(living)}")
@@ -126,6 +128,7 @@ class NodeSearchers:
             earlier, sent = sent, {}
             with patience.outages():
                 routes, now_sent = self._routes(snapshot), {}
+                _refuse_damaged(missing, snapshot, self._living)
                 for shard in sorted(missing):
                     if earlier.get(shard) in routes[shard]:
                         now_sent[shard] = earlier[shard]
@@ -161,6 +164,8 @@ class _Patience:
             with broker_errors(self._settings):
                 yield
         except Unavailable as error:
+            if isinstance(error.__cause__, AuthenticationError):
+                raise
             self._outage = str(error)
             time.sleep(POLL_SECONDS)
 
@@ -170,6 +175,15 @@ class _Patience:
                 f"Waited {self._settings.patience_seconds:g} seconds for {_named(missing, self._snapshot)}. "
                 f"{self._outage or _next_step(living)}"
             )
+
+
+def _refuse_damaged(needed: Collection[int], snapshot: Snapshot, living: Mapping[str, Holdings]) -> None:
+    """No wait would bring them."""
+    if damaged := nodes.damaged(living, snapshot).intersection(needed):
+        raise LibraryError(
+            f"The shard nodes found {_named(damaged, snapshot)} missing or damaged in the object store. "
+            "Run `vidann rebuild`, or `vidann snapshots rollback`."
+        )
 
 
 def _named(shards: Collection[int], snapshot: Snapshot) -> str:

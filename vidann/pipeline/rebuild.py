@@ -13,6 +13,7 @@ from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.services import Services
 from vidann.storage import snapshots, work
 from vidann.storage.catalog import library_state
+from vidann.storage.indexes import open_detectors, open_tagger
 from vidann.storage.snapshots import Snapshot
 
 
@@ -106,6 +107,10 @@ def switch_snapshot(services: Services, name: str | None, *, back: bool) -> Snap
     switch = snapshots.roll_back if back else snapshots.publish_by_hand
     with services.catalog.read() as db:
         target = (snapshots.rollback_target if back else snapshots.publish_target)(db, name)
+    # Damage must show now, and not once it is live.
+    open_tagger(services.objects, target)
+    open_detectors(services.objects, target)
+    services.searchers.open(target)
     services.searchers.preload(target)
     with services.catalog.write() as db:
         return switch(db, target.id)

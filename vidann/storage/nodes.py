@@ -9,7 +9,11 @@ from vidann.storage.schema import library, nodes, snapshots
 from vidann.storage.snapshots import Snapshot, live
 
 Holdings = Mapping[str, Sequence[int]]
-"""The shards that a node has loaded, by snapshot."""
+"""The shards that a node has loaded, by snapshot, and under `damaged_key` those that it found damaged."""
+
+
+def damaged_key(snapshot: str) -> str:
+    return f"{snapshot} damaged"
 
 
 def heartbeat(db: Connection, name: str, holdings: Holdings, seconds: float) -> None:
@@ -38,6 +42,12 @@ def holders(living: Mapping[str, Holdings], snapshot: Snapshot) -> dict[int, lis
         for shard in holdings.get(snapshot.id, ()):
             found[shard].append(name)
     return found
+
+
+def damaged(living: Mapping[str, Holdings], snapshot: Snapshot) -> set[int]:
+    """The shards that a node found damaged, and that no other has."""
+    found = {shard for holdings in living.values() for shard in holdings.get(damaged_key(snapshot.id), ())}
+    return found.difference(*(holdings.get(snapshot.id, ()) for holdings in living.values()))
 
 
 def shard_coverage(db: Connection) -> float:
