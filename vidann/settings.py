@@ -19,10 +19,21 @@ SHORTEST_TOKEN = 24
 """Nothing limits guesses, so the token's length must."""
 EMBEDDED: dict[str, Any] = dict.fromkeys(["database_url", "broker_url", "object_store"], "")
 """Settings that keep a library on this machine, whatever the environment says."""
+_SERVER_URL = re.compile(
+    r"""[\w+]+://
+    (?:(?:(?![@/?\#\[\]])[!-~])*@)?        # a login, with no sign that could end it early
+    (?:[\w.%-]*|\[[\da-fA-F:.]+\])(?::\d{1,5})?
+    (?:/[^?@&;=:\#]*)?
+    (?:\?\w+=[^&@\#\s]*(?:&\w+=[^&@\#\s]*)*)?""",
+    re.VERBOSE,
+)
+_KEYS_IN_ADDRESS = re.compile(r"://(?:[^/\s]*@|[^/\s:]*:(?!\d*(?:/|$))\S*@)|^\s*https?://\S*\?", re.MULTILINE)
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="VIDANN_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="VIDANN_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
     home: Path = Field(Path("~/.vidann"), description="The library's folder.")
     encoder: str | None = Field(
@@ -150,11 +161,21 @@ class Settings(BaseSettings):
     @field_validator("database_url", "broker_url")
     @classmethod
     def _password_apart(cls, url: SecretStr | None) -> SecretStr | None:
-        """Otherwise part of the password would be taken for the host, which messages name."""
-        login = url.get_secret_value().partition("://")[2].rpartition("@")[0] if url else ""
-        if set(login) & set("@/?#"):
-            raise ValueError("percent-encode each @, /, ? and # in the user's name and the password")
+        """Otherwise part of the password would be taken for the host or the database, which messages name."""
+        if url and not _SERVER_URL.fullmatch(url.get_secret_value()):
+            raise ValueError(
+                "write it as SCHEME://USER:PASSWORD@HOST:PORT/NAME, "
+                "and percent-encode each sign in the user's name and the password, such as @ as %40"
+            )
         return url
+
+    @field_validator("object_store", "s3_endpoint", "sources_s3_endpoint", "sources", "allowed_paths")
+    @classmethod
+    def _no_keys(cls, addresses: str | None) -> str | None:
+        """These are shown as they are."""
+        if addresses and _KEYS_IN_ADDRESS.search(addresses):
+            raise ValueError("an address may hold no login or key. Give those in the S3_*_KEY settings")
+        return addresses
 
     @field_validator("api_token")
     @classmethod
