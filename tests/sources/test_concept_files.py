@@ -118,4 +118,4 @@ def test_bad_trec_lines_are_reported(read):
     run, problems = read(read_run, "1 Q0 a 1 nan r\n1 Q0 b 2 0,5 r\n1 Q0 c 3 1e999 r\n", "run")
     assert (run, len(problems)) == ({}, 4)
     with pytest.raises(InputError, match="--encoding"):
-        read(read_qrels, "1 0 a 1\n".encode("utf-16"), "qrels")
+        read(read_qrels, "1 0 a 1\n".encode("utf-16")[:-1], "qrels")

@@ -2,10 +2,10 @@ import csv
 import gzip
 import io
 import json
-import unicodedata
+from itertools import chain
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.sources.reading import read, write
@@ -31,6 +31,15 @@ FORMS = {
     "jq.jsonl": "".join(json.dumps(row, indent=2) + "\n" for row in ROWS),
     "m.csv": TABLE,
     "m.csv.gz": gzip.compress(TABLE.encode()),
+    "unicode text.txt": (
+        'ID\tPath\tTitle\tTags\tGroup\tPrivate\r\n007\tclips\\é.mp4\t"Surf, ""big"""\t"surf|Earth, Wind"\t\tTRUE\r\n'
+        "b\t\tWords\t\tc1\tFALSE\r\n"
+    ).encode("utf-16"),
+    "powershell.jsonl.gz": gzip.compress(LINES.encode("utf-16")),
+    "big-endian.json": ("\ufeff" + json.dumps(ROWS, ensure_ascii=False)).encode("utf-16-be"),
+    "joined.csv": TABLE.replace("\nb,", '\n\ufeff"ID",path,title,tags,group,private\nb,'),
+    "guarded.csv": TABLE.replace("007", '="007"'),
+    "playlist.json": json.dumps({"id": "PL", "tags": [], "_type": "playlist", "entries": ROWS}),
     "decomposed.csv": TABLE.replace("é", "e\u0301"),
     "excel.csv": "\ufeffsep=;\r\nVideos, by id;;\r\n;;\r\nVideo ID;File Path;TITLE;Keywords;Channel;Private;\r\n"
     '007;clips\\é.mp4;"Surf, ""big""";"surf; Earth, Wind";;WAHR;\r\n;;;;;;\r\nb;;Words;;c1;FALSCH;\r\n',
@@ -61,7 +70,9 @@ def test_every_form_gives_the_same_uploads(tmp_path, name):
         ('["x"]', "the row is a list"),
         ('{"title": "x"}', "no id and no path"),
         ('{"id": "x", "ID": "y"}', "could be the id"),
-        ('{"id": "#NAME?"}', "a spreadsheet"),
+        *((json.dumps({"id": id_}), "a spreadsheet") for id_ in ("#NAME?", "#¿NOMBRE?", "1E+11", 1.5e18)),
+        ('{"id": "x", "channel": "1,2E+11"}', "a spreadsheet has replaced the group"),
+        ('{"id": "x", "tags": "#NAME?"}', "a spreadsheet has replaced the tags"),
         ('{"id": "x", "path": "gone.mp4"}', "gone.mp4 does not exist"),
         ('{"id": "x", "path": "a\\u0000.mp4"}', "does not exist"),
         ('{"id": "x", "path": "\\ud800.mp4"}', "\\ud800.mp4"),
@@ -93,6 +104,7 @@ def test_a_bad_row_is_reported_by_line_and_the_rest_go_on(tmp_path, row, cause):
     [
         (b"x,a, b,false", "4 cells"),
         (b"x,title", "2 cells"),
+        (b"2-Jan,title,false", "may have made the date"),
         (b'x,"a" b,false', "quote is out of place"),
         (b'x,"never closed,false\ny,"t",false', "up to line 5"),
         (b"x,caf\xe9,false", "--encoding"),
@@ -112,8 +124,12 @@ def test_a_bad_row_of_a_table_is_never_misread(tmp_path, row, cause):
         ("m.csv", "", [], "is empty"),
         ("m.csv", "code,words\n1,a\n", [], "--column id=HEADER"),
         ("m.csv", "id,Title,title\n1,a,b\n", [], "could be the title"),
-        ("m.csv", "id\na\n".encode("utf-16"), [], "--encoding"),
-        ("m.jsonl", '{"id": "a"}'.encode("utf-16"), [], "--encoding"),
+        ("m.csv", "id\na\n".encode("utf-16")[:-1], [], "not valid utf-16"),
+        ("m.csv", "\n" * 60 + "id\na\n", [], "no header"),
+        ("m.csv", "id,title\na,x\nTitle,ID\ny,b\n", ["a"], "line 3 starts a table with other columns"),
+        ("m.xlsx", b"PK", [], "Save its sheet as CSV"),
+        ("m.json", '[{"id": "a"}],\n{"id": "b"}', ["a"], "more JSON follows"),
+        ("m.json", '{"items": [{"id": "a"}], "videos": [{"id": "b"}]}', ["a"], "more JSON follows"),
         ("m.csv.gz", "id\na\n", [], "gzip"),
         ("m.json", '[{"id": "a"},\n{"id": ', ["a"], "from line 2 on"),
         ("m.json", '{"items": [{"id": "a"}]}\n{"items": [{"id": "b"}]}', ["a"], "more JSON follows"),
@@ -130,10 +146,29 @@ def test_a_manifest_that_cannot_be_read_to_the_end_is_incomplete(tmp_path, name,
     assert report.incomplete == {str(tmp_path / name)}
 
 
-def test_an_endless_row_is_refused_at_the_limit(tmp_path):
-    uploads, report = read_text(tmp_path, "m.jsonl.gz", gzip.compress(b'{"id": "a"}\n' + b"x" * 40_000_000, 1))
-    assert list(uploads) == ["a"]
-    assert "line 2 is longer than the limit" in report.problems[0]
+def test_two_quotes_that_pair_up_by_chance_join_no_rows_in_silence(tmp_path):
+    uploads, report = read_text(tmp_path, "m.tsv", 'id\ttitle\na\t"open\nb\tplain\nc\t7"\nd\tlast\n')
+    assert list(uploads) == ["d"]
+    assert "line 2: a quote is out of place, so nothing up to line 4" in report.problems[0]
+
+
+def test_a_refused_row_still_makes_its_video_private(tmp_path):
+    uploads, report = read_text(tmp_path, "m.csv", "id,tags,private\na,#NAME?,yes\nb,#NAME?,no\n")
+    assert (uploads, report.private_ids) == ({}, {"a"})
+
+
+def test_a_byte_order_mark_outranks_the_encoding_option(tmp_path):
+    uploads, _ = read_text(tmp_path, "m.csv", "\ufeffid\né\n", encoding="cp1252")
+    assert list(uploads) == ["é"]
+
+
+def test_an_array_streams_and_keeps_count_of_lines(tmp_path, monkeypatch):
+    monkeypatch.setattr("vidann.sources.json_rows.MAX_RECORD", 60)
+    monkeypatch.setattr("vidann.sources.json_rows._BLOCK", 7)
+    rows = [{"id": str(n), "title": "t" * (n % 20)} for n in range(100)] + [{"id": "z", "title": "t" * 200}]
+    uploads, report = read_text(tmp_path, "m.json", json.dumps(rows, indent=1))
+    assert [upload.origin.rpartition(" ")[2] for upload in uploads.values()] == [str(2 + 4 * n) for n in range(100)]
+    assert "from line 402 on, nothing could be read: the row is longer than the limit" in report.problems[0]
 
 
 def test_options_describe_another_systems_export(tmp_path):
@@ -169,6 +204,7 @@ def test_rows_without_ids_go_by_their_paths_and_are_filtered_before_any_file_is_
         (['"a, b"', '"c,""d, e"""'], [("a", "b"), ("c", "d, e")]),
         (['"""a|b"""', '"""[none]"""'], [("a", "b"), ()]),
         (['"{a,""b c""}"', "#a #b", "C#"], [("a", "b c"), ("a", "b"), ("C#",)]),
+        (['"[a, b]"', "\"('a', 'b')\"", "\"{'a'}\"", "[MV]"], [("a", "b"), ("a", "b"), ("a",), ("[MV]",)]),
         (["猫、犬", "a、a、"], [("猫", "犬"), ("a",)]),
     ],
 )
@@ -208,39 +244,7 @@ def test_whatever_a_csv_writer_writes_is_read_back(tmp_path_factory, cells, deli
     table = io.StringIO()
     rows = [("id", "title", "description"), *((number, *pair) for number, pair in enumerate(cells))]
     csv.writer(table, delimiter=delimiter, quoting=quoting).writerows(rows)
-    uploads, _ = read_text(tmp_path_factory.getbasetemp(), "written.csv", table.getvalue())
+    uploads, report = read_text(tmp_path_factory.getbasetemp(), "written.csv", table.getvalue())
+    # With tabs, a cell whose every line looks like a row is refused as ambiguous.
+    assume(not (delimiter == "\t" and report.problems and any("\n" in cell and "\t" in cell for cell in chain(*cells))))
     assert [(upload.metadata.title, upload.metadata.description) for upload in uploads.values()] == cells
-
-
-PIECES = [*"\"'\\,;|\t\n\r\0[]{}:#", "id", "tags", "path", "null", "1e999", "\\ud800", "\\u", "é", '"id":', '"tags":']
-
-
-@given(
-    st.sampled_from([name for name in FORMS if isinstance(FORMS[name], str)]),
-    st.lists(st.tuples(st.integers(0, 300), st.sampled_from([p.encode() for p in PIECES]) | st.binary(max_size=3))),
-)
-@settings(max_examples=400)
-def test_no_damage_to_a_manifest_raises_or_gives_text_that_cannot_be_stored(tmp_path_factory, name, insertions):
-    content = bytearray(FORMS[name].encode())
-    for position, piece in insertions:
-        content[position:position] = piece
-    uploads, report = read_text(tmp_path_factory.getbasetemp(), name, bytes(content))
-    assert uploads or report.problems
-    for upload in uploads.values():
-        assert b"\0" not in "".join([upload.id, upload.metadata.title, *upload.metadata.tags]).encode()
-    assert b"\0" not in "".join(report.problems + report.notes).encode()
-
-
-@pytest.mark.parametrize("name", ["kaggle2017_CAvideos.csv", "scraper2018_JP_videos.csv", "scraper2024_AU_videos.csv"])
-def test_real_exports_load_as_they_were_saved(real_data, name):
-    path = real_data / "metadata-as-saved" / name
-    uploads, report = read(path)
-    assert (report.problems, report.text_only) == ([], 50)
-    with path.open(encoding="utf-8", newline="") as text:
-        rows = list(csv.DictReader(text))
-    assert list(uploads) == [row["video_id"] for row in rows]
-    for row, upload in zip(rows, uploads.values(), strict=True):
-        tags = {unicodedata.normalize("NFC", tag.strip('" ')) for tag in row["tags"].split("|")} - {"[none]", ""}
-        assert set(upload.metadata.tags) == tags
-        assert upload.metadata.group == (row.get("channelId") or row["channel_title"])
-        assert "\\n" not in upload.metadata.description

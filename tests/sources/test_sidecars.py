@@ -44,7 +44,7 @@ def test_case_is_ignored_unless_the_sidecar_is_another_videos(tmp_path):
         ("[" * 100_000, "nested too deeply"),
         ({"private": "friends"}, "whether the video is private"),
         ('{"title": "café"}'.encode("cp1252"), "--encoding"),
-        ('{"title": "T"}'.encode("utf-16"), "--encoding"),
+        ('{"title": "T"}'.encode("utf-16")[:-1], "--encoding"),
     ],
     ids=lambda value: str(value)[:20],
 )

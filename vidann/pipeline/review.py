@@ -10,6 +10,7 @@ from vidann.pipeline.services import Services
 from vidann.sources import SourceReport, locations
 from vidann.sources.limits import MAX_TAG
 from vidann.sources.lists import ListedDecision
+from vidann.sources.values import clean
 from vidann.storage import decisions, videos
 from vidann.storage.catalog import pages
 from vidann.storage.decisions import Verdict
@@ -33,11 +34,12 @@ def review(services: Services, listed: Iterable[ListedDecision], report: SourceR
     for page in pages(listed, PAGE):
         rules = current_rules(services.catalog)
         with services.catalog.write() as db:
-            found = videos.identities(db, "id", [locations.as_id(one.id) for one in page])
+            found = videos.identities(db, "id", {spelling for one in page for spelling in _spellings(one.id)})
             key_of = {video.id: key for key, video in found.items()}
             for one in page:
-                video_id, tag, fault = locations.as_id(one.id), one.tag, ""
-                if video_id not in key_of:
+                video_id = next((spelling for spelling in _spellings(one.id) if spelling in key_of), None)
+                tag, fault = one.tag, ""
+                if video_id is None:
                     fault = f"the library has no video {one.id!r}. Check the id, or ingest the video first."
                 elif not tag_key(tag) or len(tag) > MAX_TAG:
                     fault = f"a tag needs 1 to {MAX_TAG} characters. Correct it."
@@ -50,3 +52,8 @@ def review(services: Services, listed: Iterable[ListedDecision], report: SourceR
                 if fault:
                     report.problem(f"{one.origin}: {fault}")
     return Reviewed(done["accept"], done["reject"], done["undo"], report)
+
+
+def _spellings(video_id: str) -> tuple[str, str, str]:
+    """As given, then without a spreadsheet's padding, then with a path's backslashes turned."""
+    return locations.as_id(video_id), clean(video_id), clean(video_id).replace("\\", "/")

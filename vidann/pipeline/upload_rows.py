@@ -81,6 +81,6 @@ def _origin(row: Record) -> str:
 
 def _record(row: Record) -> dict[str, object]:
     record = {name: value for name in uploads.FIELDS if (value := getattr(row, name)) is not None}
-    with suppress(KeyError, ValueError):
+    with suppress(KeyError, ValueError, RecursionError):
         record["tags"] = json.loads(record["tags"])
     return record

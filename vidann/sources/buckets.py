@@ -3,6 +3,7 @@
 import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from email.errors import MessageError
 from email.header import decode_header, make_header
 from typing import BinaryIO
 
@@ -108,5 +109,5 @@ def _header_text(value: str) -> str:
     """A header is ASCII, so S3 spells other text as mail does (RFC 2047). Some clients send plain UTF-8."""
     try:
         return str(make_header(decode_header(value))) if value.isascii() else value.encode("latin-1").decode()
-    except (UnicodeError, LookupError):
+    except (ValueError, LookupError, MessageError):
         return value

@@ -2,20 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
 
 from vidann.concepts.definitions import Concept, concept_key
 from vidann.concepts.interface import LACKS, SHOWS, UNKNOWN
 from vidann.concepts.judgements import Judgement, ReferenceShot
 from vidann.core.errors import InputError
-from vidann.sources import locations
 from vidann.sources.files import Files
 from vidann.sources.limits import MAX_NAME, MAX_TAG
-from vidann.sources.lists import Cells, T, cell_text, read_rows
+from vidann.sources.lists import Cells, cell_text, read_rows
 from vidann.sources.options import SourceOptions
 from vidann.sources.report import SourceReport
 from vidann.sources.times import Times
-from vidann.sources.values import NOTHING, checked_id, quoted
+from vidann.sources.values import FORMULA_ERROR, NOTHING, checked_id, quoted
 
 _CAPS = {
     "max_videos": "(max(imum)?)?(videos|clips)",
@@ -63,7 +61,7 @@ def read_concepts(path: str, options: SourceOptions, files: Files, report: Sourc
         name, query = " ".join(cell_text(cells, "name", MAX_TAG).split()), cell_text(cells, "query", MAX_NAME)
         if concept_key(name) in origins:
             raise InputError(f"{quoted(name)} is already defined ({origins[concept_key(name)]}). Rename one.")
-        if query in ("#NAME?", "#ERROR!", "#VALUE!"):
+        if FORMULA_ERROR.fullmatch(query):
             raise InputError(f"a spreadsheet has replaced the query with {query}. Type it again, with a word first.")
         if any(cell not in ("", None) for cell in cells["other cap"]):
             raise InputError("a column holds a cap that is not known. Name it 'max_videos' or 'max_seconds'.")
@@ -81,7 +79,7 @@ def read_concepts(path: str, options: SourceOptions, files: Files, report: Sourc
         origins[concept_key(name)] = origin
         return made
 
-    return _listed(path, options, files, report, _CONCEPT_HEADERS, concept)
+    return list(read_rows(path, options, files, report, _CONCEPT_HEADERS, concept))
 
 
 def read_judgements(path: str, options: SourceOptions, files: Files, report: SourceReport) -> list[Judgement]:
@@ -95,7 +93,7 @@ def read_judgements(path: str, options: SourceOptions, files: Files, report: Sou
             return None
         return Judgement(origin, *_span(cells, times), cell_text(cells, "concept", MAX_TAG), _relevance(word))
 
-    return _listed(path, options, files, report, _JUDGEMENT_HEADERS, judgement)
+    return list(read_rows(path, options, files, report, _JUDGEMENT_HEADERS, judgement))
 
 
 def read_reference_shots(path: str, options: SourceOptions, files: Files, report: SourceReport) -> list[ReferenceShot]:
@@ -117,22 +115,7 @@ def read_reference_shots(path: str, options: SourceOptions, files: Files, report
         origins[name] = origin
         return ReferenceShot(origin, name, video, start, end)
 
-    return _listed(path, options, files, report, _SHOT_HEADERS, shot)
-
-
-def _listed(
-    path: str,
-    options: SourceOptions,
-    files: Files,
-    report: SourceReport,
-    headers: Mapping[str, str],
-    make: Callable[[str, Cells], T | None],
-) -> list[T]:
-    known = report.problem_count
-    listed = list(read_rows(path, options, files, report, headers, make))
-    if not listed and report.problem_count == known:
-        report.problem(f"{locations.shown(locations.source_address(path))}: no row is filled in. Check the file.")
-    return listed
+    return list(read_rows(path, options, files, report, _SHOT_HEADERS, shot))
 
 
 def _optional(cells: Cells, field: str) -> str:

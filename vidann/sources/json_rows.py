@@ -6,74 +6,98 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from vidann.core.errors import InputError
-from vidann.sources.limits import MAX_JSON_ARRAY, MAX_RECORD
-from vidann.sources.options import SourceOptions
+from vidann.sources.limits import MAX_RECORD
 from vidann.sources.records import flatten
 from vidann.sources.rows import Row
 from vidann.sources.text_files import JSON, json_fault, read_lines
-from vidann.sources.values import check_decoded, quoted, wrong_encoding
+from vidann.sources.values import check_decoded, quoted
 
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_ROWS_KEY = r'"(?:videos|items|entries|data|rows|results|records)"\s*:\s*'
 # An array, bare or as the first list in an object such as {"count": 2, "videos": [...]}.
-_ARRAY_START = re.compile(r'\s*(?:\{[^\[]{0,2000}?"(?:videos|items|entries|data|rows|results|records)"\s*:\s*)?\[')
-_MORE_VALUES = re.compile(r"[\]}]\s*[\[{]")
+_ARRAY_START = re.compile(rf"\s*(?P<wrapper>\{{[^\[]{{0,2000}}?{_ROWS_KEY})?\[")
+_AFTER_ARRAY = re.compile(r"\S")
+_AFTER_WRAPPED_ARRAY = re.compile(rf"\}}\s*[\[{{]|{_ROWS_KEY}\[\s*\{{")
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _PEEK = 4096
+_BLOCK = 4 << 20
 
 
-def json_rows(text: TextIO, options: SourceOptions, *, lines: bool) -> Iterator[Row]:
+def json_rows(text: TextIO, *, lines: bool) -> Iterator[Row]:
     """`lines` is what the file's name promises. A pretty-printed file is read as such, whatever its name."""
     head = text.read(_PEEK)
     text.seek(0)
-    if "\0" in head[:4]:
-        raise wrong_encoding(options.encoding)
     array = _ARRAY_START.match(head)
-    if array and (not lines or head.lstrip().startswith("[")):
-        return _document(text, options, array.end(), in_array=True)
+    if array and not (lines and array["wrapper"]):
+        return _document(text, array)
     first, line_break, _ = head.lstrip().partition("\n")
     if first.strip() == "{" or (not lines and line_break and not first.rstrip(", ").endswith("}")):
-        return _document(text, options, 0, in_array=False)
-    return _lines(text, options)
+        return _document(text, None)
+    return _lines(text)
 
 
-def _lines(text: TextIO, options: SourceOptions) -> Iterator[Row]:
+def _lines(text: TextIO) -> Iterator[Row]:
     for number, line in enumerate(read_lines(text), 1):
-        # Files that were joined end to end have a byte-order mark in the middle.
-        if source := line.lstrip("\ufeff").strip().removesuffix(","):
+        if source := line.strip().removesuffix(","):
             try:
-                yield _row(number, JSON.decode(source), source, options)
+                check_decoded(source, text.encoding)
+                yield from _rows(number, JSON.decode(source))
+            except InputError as error:
+                yield Row(number, fault=str(error))
             except (ValueError, RecursionError) as error:
                 yield Row(number, fault=json_fault(error))
 
 
-def _document(text: TextIO, options: SourceOptions, position: int, *, in_array: bool) -> Iterator[Row]:
+def _document(text: TextIO, array: re.Match[str] | None) -> Iterator[Row]:
     """One value at a time, so that each has its line and those before a fault are kept."""
-    whole = text.read(MAX_JSON_ARRAY + 1)
-    if len(whole) > MAX_JSON_ARRAY:
-        raise InputError(f"a JSON array is limited to {MAX_JSON_ARRAY:,} characters. Save it as JSON Lines.")
-    line, counted = 1, 0
-    while (gap := _BETWEEN_VALUES.match(whole, position)) and (start := gap.end()) < len(whole):
-        line, counted = line + whole.count("\n", counted, start), start
-        if in_array and whole[start] == "]":
-            if _MORE_VALUES.search(whole, start):
+    line = 1 + text.read(array.end() if array else 0).count("\n")
+    held = more = text.read(MAX_RECORD + _BLOCK)
+    position = 0
+    while True:
+        # The longest row allowed is always held, so a value never ends for want of reading.
+        if more and len(held) - position <= MAX_RECORD:
+            more = text.read(MAX_RECORD + _BLOCK - len(held) + position)
+            held, position = held[position:] + more, 0
+        if (gap := _BETWEEN_VALUES.match(held, position)) and gap[0]:
+            line, position = line + gap[0].count("\n"), gap.end()
+            continue
+        if position == len(held):
+            break
+        if array and held[position] == "]":
+            if (_AFTER_WRAPPED_ARRAY if array["wrapper"] else _AFTER_ARRAY).search(held, position + 1):
                 raise InputError(f"more JSON follows the array that ends on line {line}. Join them into one array.")
             return
+        value, source = _value(held, position, line)
         try:
-            value, position = JSON.raw_decode(whole, start)
-        except (ValueError, RecursionError) as error:
-            at = error.lineno if isinstance(error, json.JSONDecodeError) else line
-            raise InputError(f"from line {at} on, nothing could be read: {json_fault(error)}") from error
-        yield _row(line, value, whole[start:position], options)
-    if in_array:
+            check_decoded(source, text.encoding)
+            yield from _rows(line, value)
+        except InputError as error:
+            yield Row(line, fault=str(error))
+        line, position = line + source.count("\n"), position + len(source)
+    if array:
         raise InputError("the JSON array is never closed, so the file may be cut short. Export it again.")
 
 
-def _row(line: int, value: object, source: str, options: SourceOptions) -> Row:
-    if not isinstance(value, dict):
-        return Row(line, fault=f'the row is {quoted(value)}. Write an object, such as {{"id": "a1", "tags": []}}.')
-    if len(source) > MAX_RECORD:
-        return Row(line, fault=f"the row is longer than the limit of {MAX_RECORD:,} characters. Shorten it.")
+def _value(held: str, start: int, line: int) -> tuple[object, str]:
+    """The value that starts here, and its text."""
+    fault = f"the row is longer than the limit of {MAX_RECORD:,} characters. Shorten it."
     try:
-        check_decoded(source, options.encoding)
-    except InputError as error:
-        return Row(line, fault=str(error))
-    return Row(line, flatten(value))
+        value, end = JSON.raw_decode(held, start)
+        if end - start <= MAX_RECORD:
+            return value, held[start:end]
+    except json.JSONDecodeError as error:
+        if (len(held) if error.msg.startswith("Unterminated") else error.pos) - start <= MAX_RECORD:
+            line, fault = line + held.count("\n", start, error.pos), json_fault(error)
+    except (ValueError, RecursionError) as error:
+        fault = json_fault(error)
+    raise InputError(f"from line {line} on, nothing could be read: {fault}")
+
+
+def _rows(line: int, value: object) -> Iterator[Row]:
+    match value:
+        case {"_type": "playlist", "entries": list(entries)}:  # As `yt-dlp -J` writes a playlist or a channel.
+            for entry in entries:
+                yield from _rows(line, entry)
+        case dict():
+            yield Row(line, flatten(value))
+        case _:
+            yield Row(line, fault=f'the row is {quoted(value)}. Write an object, such as {{"id": "a1", "tags": []}}.')

@@ -9,7 +9,9 @@ MAX_DESCRIPTION = 200_000
 # YouTube allows 500 for all of a video's tags together.
 MAX_TAG = 500
 MAX_TAGS = 2_000
-# One row of a manifest, one sidecar or one playlist. yt-dlp writes about 1 MB a video, and more with comments.
+# One row of a manifest, or one sidecar. yt-dlp writes about 1 MB a video, and more with comments.
 MAX_RECORD = 32_000_000
-# A JSON array is held in memory whole. JSON Lines and CSV stream, and have no such limit.
-MAX_JSON_ARRAY = 256_000_000
+# As many as a spreadsheet holds.
+MAX_COLUMNS = 16_384
+# Metadata packs up to about 20 times, rows that repeat one description about 150 times, and a bomb 1,000 times.
+MAX_GZIP_RATIO = 300

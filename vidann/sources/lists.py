@@ -9,16 +9,14 @@ from vidann.core.errors import InputError
 from vidann.sources import locations
 from vidann.sources.columns import plain
 from vidann.sources.files import Files
-from vidann.sources.json_rows import json_rows
 from vidann.sources.limits import MAX_NAME, MAX_TAG
-from vidann.sources.manifests import manifest_format
+from vidann.sources.manifests import file_rows, manifest_format
 from vidann.sources.options import SourceOptions
 from vidann.sources.report import SourceReport
 from vidann.sources.spreadsheets import from_text_cell
-from vidann.sources.table_rows import table_rows
 from vidann.sources.tags import read_tags
-from vidann.sources.text_files import open_text, read_lines
-from vidann.sources.values import as_text, check_decoded, checked_id, clean, limited, quoted, wrong_encoding
+from vidann.sources.text_files import naming, open_text, read_lines
+from vidann.sources.values import as_text, check_decoded, checked_id, clean, limited, quoted
 
 T = TypeVar("T")
 Cells = Mapping[str, list[object]]
@@ -30,6 +28,9 @@ _TERM_HEADERS = {
     "label": "label|(skos)?pref(erred)?(label|term)|term|tag|name",
     "other labels": r"((skos)?(alt|alternative|other|hidden)labels?|synonyms?|alias(es)?|usedfor|uf)\d*",
 }
+# A spreadsheet saves one column with quotes round some cells, and may add empty ones.
+_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
+_WORDS_HEADER = re.compile("(tag|label|keyword|word|term)s?", re.IGNORECASE)
 _VERDICTS = {
     **dict.fromkeys(["accept", "accepted", "yes", "y", "true", "1"], "accept"),
     **dict.fromkeys(["reject", "rejected", "no", "n", "false", "0"], "reject"),
@@ -63,7 +64,9 @@ def read_decisions(path: str, options: SourceOptions, files: Files, report: Sour
             return None
         if word.lower() not in _VERDICTS:
             raise InputError(f"the decision is {quoted(word)}. Write accept, reject or undo.")
-        video_id = checked_id(from_text_cell(cell_text(cells, "id", MAX_NAME)))
+        checked_id(cell_text(cells, "id", MAX_NAME))
+        # As written, since an id that is a file's name may start with a space.
+        video_id = locations.printable(from_text_cell(as_text(cells["id"][0], "id")))
         return ListedDecision(
             origin, video_id, from_text_cell(cell_text(cells, "tag", MAX_TAG)), _VERDICTS[word.lower()]
         )
@@ -82,17 +85,25 @@ def read_terms(path: str, options: SourceOptions, files: Files, report: SourceRe
 
 
 def read_words(path: str, options: SourceOptions, files: Files) -> list[str]:
-    """One tag a line."""
+    """One tag a line, perhaps under a header."""
     address = locations.source_address(path)
-    try:
-        with open_text(address, files, options) as text:
-            lines = list(read_lines(text))
-        if any("\0" in line for line in lines[:2]):
-            raise wrong_encoding(options.encoding)
-        check_decoded("".join(lines), options.encoding)
-        return [limited(word, "tag", MAX_TAG) for word in map(clean, lines) if word]
-    except InputError as error:
-        raise InputError(f"{locations.shown(address)}: {error}") from error
+    delimiters = ",;\t" if manifest_format(address) == "csv" else "\t"
+    words = []
+    with naming(address), open_text(address, files, options) as text:
+        for number, line in enumerate(read_lines(text), 1):
+            check_decoded(line, text.encoding)
+            word = clean(limited(line.strip().rstrip(delimiters), f"tag on line {number}", MAX_TAG))
+            if cell := _QUOTED_CELL.fullmatch(word):
+                word = cell[1].replace('""', '"').strip()
+            elif any(delimiter in word for delimiter in delimiters):
+                raise InputError(f"line {number} may be several cells. Keep one column, or put quotes round the tag.")
+            if word and not (
+                number == 1 and manifest_format(address) in ("csv", "tsv") and _WORDS_HEADER.fullmatch(word)
+            ):
+                words.append(word)
+        if not words:
+            raise InputError("no line is filled in. Check the file.")
+    return words
 
 
 def read_rows(
@@ -105,28 +116,25 @@ def read_rows(
 ) -> Iterator[T]:
     """What `make` gives for each row's origin and cells. A row that it refuses is reported, and the rest go on."""
     address = locations.source_address(path)
-    name, form = locations.shown(address), manifest_format(address)
-    try:
-        with open_text(address, files, options) as text:
-            if form in ("json", "jsonl", "ndjson"):
-                rows = json_rows(text, options, lines=form != "json")
-            else:
-                rows = table_rows(text, options, lambda note: report.note(f"{name}: {note}"), headers)
-            for row in rows:
-                origin = f"{name}, line {row.line}"
-                try:
-                    if row.fault:
-                        raise InputError(row.fault)
-                    cells = {
-                        field: [cell for header, cell in row.record.items() if re.fullmatch(pattern, plain(header))]
-                        for field, pattern in headers.items()
-                    }
-                    if made := make(origin, cells):
-                        yield made
-                except InputError as error:
-                    report.problem(f"{origin}: {error}")
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+    name, is_empty = locations.shown(address), True
+    with naming(address):
+        for row in file_rows(address, files, options, lambda note: report.note(f"{name}: {note}"), headers):
+            origin = f"{name}, line {row.line}"
+            try:
+                if row.fault:
+                    raise InputError(row.fault)
+                cells = {
+                    field: [cell for header, cell in row.record.items() if re.fullmatch(pattern, plain(header))]
+                    for field, pattern in headers.items()
+                }
+                if made := make(origin, cells):
+                    is_empty = False
+                    yield made
+            except InputError as error:
+                is_empty = False
+                report.problem(f"{origin}: {error}")
+    if is_empty:
+        report.problem(f"{name}: no row is filled in. Check the file.")
 
 
 def cell_text(cells: Cells, field: str, limit: int, *, needed: bool = True) -> str:

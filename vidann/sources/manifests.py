@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -18,7 +18,7 @@ from vidann.sources.columns import Columns, find_columns
 from vidann.sources.files import Files
 from vidann.sources.json_rows import json_rows
 from vidann.sources.options import SourceOptions
-from vidann.sources.records import Record, read_id, read_metadata, read_path
+from vidann.sources.records import Record, read_id, read_metadata, read_path, read_private
 from vidann.sources.report import SourceReport
 from vidann.sources.rows import Row
 from vidann.sources.table_rows import table_rows
@@ -32,7 +32,10 @@ SAMPLE_ROWS = 1_000
 TABLE = "the uploads table"
 """Stands where another source's address does."""
 
-_MANIFEST = re.compile(r"\.(jsonl|ndjson|json|csv|tsv)(\.gz)?\Z", re.IGNORECASE)
+# Excel names a table with tabs .txt.
+_MANIFEST = re.compile(r"\.(jsonl|ndjson|json|csv|tsv|txt)(\.gz)?\Z", re.IGNORECASE)
+# What Excel makes of the id 1-2.
+_DATE = re.compile(r"[1-3]?\d-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
 _WINDOWS_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
 
@@ -40,6 +43,19 @@ def manifest_format(name: str) -> str:
     """The format that a name promises, or "" if it is not a manifest's."""
     found = _MANIFEST.search(name)
     return found[1].lower() if found else ""
+
+
+def file_rows(
+    location: str,
+    files: Files,
+    options: SourceOptions,
+    note: Callable[[str], None],
+    fields: Mapping[str, str] | None = None,
+) -> Iterator[Row]:
+    """Of JSON or a table, by the file's name. `fields` are as for `table_rows`."""
+    form = manifest_format(location)
+    with open_text(location, files, options) as text:
+        yield from json_rows(text, lines=form != "json") if "json" in form else table_rows(text, options, note, fields)
 
 
 class MissingFile(InputError):
@@ -53,8 +69,7 @@ class ManifestReader:
         self._source, self._options, self._report, self._files = source, options, report, files
         self._name = locations.shown(source)
         self._root = locations.source_address(options.root) if options.root else locations.split(source)[0]
-        self._format = manifest_format(source)
-        self._is_table = self._format in {"csv", "tsv"}
+        self._is_table = manifest_format(source) in {"csv", "tsv", "txt"}
         self._separator = options.tag_separator
         # Rows of JSON may each have other keys, but few sets of them.
         self._columns = lru_cache(maxsize=256)(self._find_columns)
@@ -64,7 +79,7 @@ class ManifestReader:
             if self._options.columns:
                 self._check_named_columns()
             self._separator = self._separator or self._choose_separator()
-            for row in self._rows(self._note):
+            for row in file_rows(self._source, self._files, self._options, self._note):
                 origin = f"{self._name}, line {row.line}"
                 try:
                     if upload := self.upload(row, origin):
@@ -83,17 +98,10 @@ class ManifestReader:
             elif "tags" not in self._report.columns[self._name]:
                 self._note("no tags were found. If it has some, name their header with --column tags=HEADER.")
 
-    def _rows(self, note: Callable[[str], None]) -> Iterator[Row]:
-        with open_text(self._source, self._files, self._options) as text:
-            if self._is_table:
-                yield from table_rows(text, self._options, note)
-            else:
-                yield from json_rows(text, self._options, lines=self._format != "json")
-
     def _look_ahead(self) -> Iterator[tuple[Record, Columns]]:
         """The readable rows, from the top. Faults are left for the real reading to report."""
         with suppress(InputError):
-            for row in self._rows(note=lambda _: None):
+            for row in file_rows(self._source, self._files, self._options, note=lambda _: None):
                 with suppress(InputError):
                     if not row.fault:
                         yield row.record, self._columns(tuple(row.record))
@@ -140,20 +148,22 @@ class ManifestReader:
         given_id, path = read_id(row.record, columns), read_path(row.record, columns)
         if not given_id and not path:
             raise InputError("the row has no id and no path. Add one, or name its header with --column id=HEADER.")
+        if self._is_table and _DATE.fullmatch(given_id):
+            raise InputError(f"a spreadsheet may have made the date {given_id} of the id. If not, use JSON Lines.")
         relative = self._relative(path) if path else given_id
         if not self._options.selects(relative):
             self._report.filtered += 1
             return None
-        metadata = read_metadata(row.record, columns, self._separator)
+        try:
+            metadata = read_metadata(row.record, columns, self._separator)
+            file = self._find(path) if path else None
+        except (InputError, Unavailable):
+            if read_private(row.record, columns):
+                self._report.private_ids.add(given_id or relative)
+            raise
         if self._is_table and "\n" not in metadata.description and "\\n" in metadata.description:
             # Tables that keep each row on one line spell out line breaks, which would glue an `n` to the next word.
             metadata = replace(metadata, description=metadata.description.replace("\\n", "\n"))
-        try:
-            file = self._find(path) if path else None
-        except (InputError, Unavailable):
-            if metadata.private:
-                self._report.private_ids.add(given_id or relative)
-            raise
         self._report.text_only += file is None
         return Upload(given_id or checked_id(relative), bool(given_id), self._source, origin, file, metadata)
 

@@ -1,6 +1,5 @@
 """How a user narrows a source, and describes another system's export."""
 
-import codecs
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ class SourceOptions:
     """The header that holds each field. An empty header means that the field is not read."""
     tag_separator: str | None = None
     encoding: str = "utf-8"
+    """Of the files that have no byte-order mark."""
     root: str | None = None
     """What a manifest's relative paths start from, if not the manifest's own folder."""
     sidecar_seconds: float = 0
@@ -35,21 +35,13 @@ class SourceOptions:
         try:
             "".encode(self.encoding)
         except (LookupError, ValueError):
-            raise UsageError(
-                f"--encoding: {self.encoding!r} is not known. Try utf-8, utf-16, cp1252 or shift_jis."
-            ) from None
+            raise UsageError(f"--encoding: {self.encoding!r} is not known. Try utf-8, cp1252 or shift_jis.") from None
         _ = self._included, self._excluded  # A bad pattern is refused before any work is done.
-
-    @cached_property
-    def codec(self) -> str:
-        """The encoding by Python's name, with room for a byte-order mark."""
-        name = codecs.lookup(self.encoding).name
-        return "utf-8-sig" if name == "utf-8" else name
 
     @cached_property
     def reading(self) -> str:
         """The options that change what a sidecar is taken to say."""
-        return repr((sorted(self.columns.items()), self.tag_separator, self.codec))
+        return repr((sorted(self.columns.items()), self.tag_separator, self.encoding))
 
     def selects(self, path: str) -> bool:
         if self.include and not self._included.match_file(path):

@@ -13,6 +13,7 @@ from vidann.sources.memory import Memory
 from vidann.sources.options import SourceOptions
 from vidann.sources.report import SourceReport
 from vidann.sources.sidecars import hold_back, read_sidecars, sidecar_names
+from vidann.sources.text_files import WORKBOOKS
 
 
 def read_source(
@@ -37,7 +38,7 @@ def read_source(
             raise InputError(
                 f"{locations.shown(address)} does not exist. Check the name, and that its disk is mounted."
             )
-        elif not manifest_format(address):
+        elif not (manifest_format(address) or address.lower().endswith(WORKBOOKS)):
             yield from _single_file(file, options, report, files)
         elif file.size == 0:
             raise InputError(f"{locations.shown(address)} is empty, as a failed export leaves it. Export it again.")

@@ -7,7 +7,7 @@ from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.sources.columns import NESTS, Columns, plain
 from vidann.sources.limits import MAX_DESCRIPTION, MAX_NAME
 from vidann.sources.tags import read_tags
-from vidann.sources.values import NOTHING, NULL, as_text, checked_id, clean, limited, quoted
+from vidann.sources.values import NOTHING, NULL, as_text, checked_id, clean, limited, quoted, undamaged
 
 Record = Mapping[str, object]
 
@@ -46,10 +46,14 @@ def read_metadata(record: Record, columns: Columns, tag_separator: str | None) -
         description=clean(limited(_first(record, columns, "description"), "description", MAX_DESCRIPTION)),
         tags=read_tags([record[header] for header in columns.get("tags", ())], tag_separator),
         category=_name(record, columns, "category"),
-        group=_name(record, columns, "group"),
-        private=any(_is_private(header, record[header]) for header in columns.get("private", ())),
+        group=undamaged(_name(record, columns, "group"), "group"),
+        private=read_private(record, columns),
         stated=frozenset(columns.keys() & METADATA_FIELDS),
     )
+
+
+def read_private(record: Record, columns: Columns) -> bool:
+    return any(_is_private(header, record[header]) for header in columns.get("private", ()))
 
 
 def _first(record: Record, columns: Columns, field: str) -> str:

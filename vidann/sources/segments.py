@@ -11,7 +11,7 @@ _PACKAGED_TS = re.compile(rf"{_PIECE}\.ts", re.IGNORECASE)
 # People do use these for MP4 files, so they count only beside a playlist or other segments.
 _PACKAGED = re.compile(rf"(?:{_PIECE}|(?:.*[_.-])?init(?:[_.-].*|\d*))\.(?:mp4|m4v|webm)", re.IGNORECASE)
 _HEADER = re.compile(r'#EXT-X-MAP:.*URI="([^"]+)"')
-_LAST_NUMBER = re.compile(r"\d+(?=\.\w+\Z)")
+_LAST_NUMBER = re.compile(r"(?<!\d)\d++(?=\.\w+\Z)")
 
 
 class Segments:

@@ -16,8 +16,8 @@ from vidann.sources.options import SourceOptions
 from vidann.sources.records import Record, flatten, read_id, read_metadata
 from vidann.sources.renditions import stem, upload_name
 from vidann.sources.report import SourceReport
-from vidann.sources.text_files import JSON, json_fault, open_text
-from vidann.sources.values import check_decoded, quoted, wrong_encoding
+from vidann.sources.text_files import JSON, json_fault, naming, open_text
+from vidann.sources.values import check_decoded, quoted
 
 
 class Sidecar(NamedTuple):
@@ -78,12 +78,10 @@ def read_sidecars(video: str, sidecars: Sequence[str], options: SourceOptions, f
     """Each field comes from the first sidecar that fills it in, and any of them can make the video private."""
     merged = Sidecar()
     for location in (*sidecars, video):
-        try:
+        with naming(location):
             record = files.metadata(video) if location == video else _load(location, options, files)
             if record:
                 merged = _merge(merged, _read(record, options))
-        except InputError as error:
-            raise InputError(f"{locations.shown(location)}: {error}") from error
     return merged
 
 
@@ -92,9 +90,7 @@ def _load(location: str, options: SourceOptions, files: Files) -> Record:
         text = stream.read(MAX_RECORD + 1)
     if len(text) > MAX_RECORD:
         raise InputError(f"the sidecar is longer than the limit of {MAX_RECORD:,} characters. Shorten it.")
-    check_decoded(text, options.encoding)
-    if "\0" in text[:4]:
-        raise wrong_encoding(options.encoding)
+    check_decoded(text, stream.encoding)
     try:
         value = JSON.decode(text)
     except (ValueError, RecursionError) as error:

@@ -2,7 +2,7 @@
 
 import re
 
-_STARTS = r"(?='*\s*[-=+@＝＋－＠]|'*[\t\r])"
+_STARTS = r"(?=['\s]*+[-=+@＝＋－＠]|'*[\t\r])"
 # Where semicolons or tabs part the cells, one may start inside ours.
 _FORMULA = re.compile(rf"(?:\A|(?<=[;\t\r\n])){_STARTS}")
 _GUARD = re.compile(rf"(?:\A|(?<=[;\t\r\n]))'{_STARTS}")

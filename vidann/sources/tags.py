@@ -10,7 +10,7 @@ from typing import Any
 
 from vidann.core.errors import InputError
 from vidann.sources.limits import MAX_TAG, MAX_TAGS
-from vidann.sources.values import NOTHING, as_text, clean, limited, quoted
+from vidann.sources.values import FORMULA_ERROR, NOTHING, as_text, clean, limited, quoted
 
 # The rarer a mark is inside a tag, the earlier it stands.
 SEPARATORS = ("|", ";", "\n", ",", "；", "，", "、", "،")
@@ -18,7 +18,8 @@ SEPARATORS = ("|", ";", "\n", ",", "；", "，", "、", "،")
 _SEPARATOR_SHARE = 0.3
 
 _ITEM = r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)\""""
-_PYTHON_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM})\s*+,?\s*+)*+\]")
+_ITEMS = re.compile(rf"\s*+(?:(?:{_ITEM})\s*+,?\s*+)*+")
+_ESCAPE = re.compile(r"""\\([\\'"nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8})""")
 _HASHTAGS = re.compile(r"(?:#[^\s#,;|]++\s*+){2,}+")
 
 
@@ -35,6 +36,8 @@ def read_tags(values: Iterable[object], separator: str | None) -> tuple[str, ...
     """Tags in the order and spelling given, each once. The items of a list are never split."""
     tags: dict[str, None] = {}
     for value in values:
+        if isinstance(value, str) and value not in NOTHING and FORMULA_ERROR.fullmatch(value):
+            raise InputError(f"a spreadsheet has replaced the tags with {value!r}. Export it again, as text.")
         items = value if isinstance(value, list) else split_tags(as_text(value, "tags"), separator)
         if len(tags) + len(items) > MAX_TAGS:
             raise InputError(f"there are {len(tags) + len(items):,} tags, and the limit is {MAX_TAGS:,}. Keep fewer.")
@@ -75,20 +78,24 @@ def split_tags(cell: str, separator: str | None) -> list[object]:
 
 
 def _listed(text: str) -> list[object] | None:
-    """The items of a list as JSON, Python or PostgreSQL prints one."""
-    if text.startswith("[") and text.endswith("]"):
+    """The items of a list as JSON, Python, Spark or PostgreSQL prints one."""
+    brackets, inner = text[:1] + text[-1:], text[1:-1]
+    if brackets not in ("[]", "()", "{}"):
+        return None
+    if brackets == "[]":
         with suppress(ValueError, RecursionError):
             return list(json.loads(text))
-        if _PYTHON_LIST.fullmatch(text):
-            with suppress(ValueError):
-                return [_unescape(single or double) for single, double in re.findall(_ITEM, text)]
-    if text.startswith("{") and text.endswith("}") and text.count("{") == 1:
-        return _quoted_items(text[1:-1], ",", escape="\\")
-    return None
+    if (brackets != "{}" or inner.startswith("'")) and _ITEMS.fullmatch(inner):
+        with suppress(ValueError):
+            return [_unescape(single or double) for single, double in re.findall(_ITEM, inner)]
+    if brackets == "{}" and "{" not in inner:
+        return _quoted_items(inner, ",", escape="\\")
+    # `[MV]` and `[a], [b]` are tags.
+    return list(inner.split(", ")) if brackets == "[]" and ", " in inner and "]" not in inner else None
 
 
 def _unescape(text: str) -> str:
-    return text.encode("latin-1", "backslashreplace").decode("unicode_escape") if "\\" in text else text
+    return _ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), text)
 
 
 def _quoted_items(text: str, separator: str, escape: str | None = None) -> list[object]:

@@ -10,8 +10,8 @@ from vidann.sources import locations
 from vidann.sources.files import Files
 from vidann.sources.options import SourceOptions
 from vidann.sources.report import SourceReport
-from vidann.sources.text_files import open_text, read_lines
-from vidann.sources.values import check_decoded, clean, quoted, wrong_encoding
+from vidann.sources.text_files import naming, open_text, read_lines
+from vidann.sources.values import check_decoded, clean, quoted
 
 T = TypeVar("T")
 
@@ -49,24 +49,23 @@ def _read(
     def add(fields: list[str]) -> None:
         if len(fields) != width:
             raise InputError(f"the line has {len(fields)} fields. Write {layout}, with %20 for a space in an id.")
-        topic, shot, given = unquote(fields[0]), unquote(fields[2]), value(fields)
+        topic, shot, given = _decoded(fields[0]), _decoded(fields[2]), value(fields)
         if shot in topics.setdefault(topic, {}):
             raise InputError(f"{quoted(shot)} is already listed for {quoted(topic)}. Remove one of the lines.")
         topics[topic][shot] = given
 
-    try:
-        with open_text(address, files, options) as text:
-            for number, line in enumerate(read_lines(text), 1):
-                if number == 1 and "\0" in line:
-                    raise wrong_encoding(options.encoding)
-                try:
-                    check_decoded(line, options.encoding)
-                    if (fields := clean(line).split()) and not fields[0].startswith("#"):
-                        add(fields)
-                except InputError as error:
-                    report.problem(f"{name}, line {number}: {error}")
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+    with naming(address), open_text(address, files, options) as text:
+        for number, line in enumerate(read_lines(text), 1):
+            try:
+                check_decoded(line, text.encoding)
+                if (fields := clean(line).split()) and not fields[0].startswith("#"):
+                    add(fields)
+            except InputError as error:
+                report.problem(f"{name}, line {number}: {error}")
     if not topics:
         report.problem(f"{name}: no line could be used. Each must read {layout}.")
     return topics
+
+
+def _decoded(field: str) -> str:
+    return locations.printable(unquote(field, errors="surrogateescape")) if "%" in field else field

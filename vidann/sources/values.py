@@ -15,7 +15,11 @@ NULL = frozenset({"NULL", "\\N"})
 # Terminal colour codes, control characters other than tabs and line breaks, and lone surrogates.
 _NOT_TEXT = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_SPREADSHEET_DAMAGE = re.compile(r"#(NAME\?|REF!|VALUE!|N/A)|\d[.,]\d+E\+\d+")
+# What a spreadsheet saves for text that starts like a formula, such as the id -abc.
+FORMULA_ERROR = re.compile(r"#((NAME|NOME?|NAAM|NAMN|NAVN|NAZWA|¿NOMBRE|ИМЯ)\?|(REF|VALUE|ERROR|NUM|DIV/0)!|N/A)")
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+# Beyond this, a float has lost digits.
+_EXACT = 2**53
 
 
 def clean(text: str) -> str:
@@ -34,7 +38,7 @@ def as_text(value: object, field: str) -> str:
             return ""
         case float() if value != value:  # NaN is how pandas writes an empty cell.
             return ""
-        case float() if value.is_integer():
+        case float() if value.is_integer() and abs(value) < _EXACT:
             return str(int(value))
         case int() | float():
             return str(value)
@@ -52,8 +56,13 @@ def limited(text: str, field: str, limit: int) -> str:
 def checked_id(text: str) -> str:
     if len(text.encode()) > MAX_ID_BYTES:
         raise InputError(f"the id {quoted(text)} is longer than the limit of {MAX_ID_BYTES:,} bytes. Shorten it.")
-    if _SPREADSHEET_DAMAGE.fullmatch(text):
-        raise InputError(f"a spreadsheet has replaced the id with {text!r}. Export it again with ids as text.")
+    return undamaged(text, "id")
+
+
+def undamaged(text: str, field: str) -> str:
+    """For a value that tells things apart, which a spreadsheet may have made alike."""
+    if FORMULA_ERROR.fullmatch(text) or _ROUNDED.fullmatch(text):
+        raise InputError(f"a spreadsheet has replaced the {field} with {text!r}. Export it again, as text.")
     return text
 
 
@@ -65,7 +74,7 @@ def check_decoded(text: str, encoding: str) -> None:
 
 def wrong_encoding(encoding: str) -> InputError:
     return InputError(
-        f"the text is not valid {encoding}. Save it as UTF-8, or give --encoding (such as cp1252 or utf-16)."
+        f"the text is not valid {encoding}. Save it as UTF-8, or give --encoding (such as cp1252 or shift_jis)."
     )
 
 
