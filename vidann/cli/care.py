@@ -44,7 +44,7 @@ def remove(
     home: Global.home = None,
     json: Global.json = False,
 ) -> None:
-    """Remove videos from the library. Their files are not touched."""
+    """Remove videos from the library. Their files in your sources are not touched."""
     ids = list(dict.fromkeys(ids))
     with open_library() as library:
         unknown = library.remove(*ids)
@@ -55,7 +55,7 @@ def remove(
         emit({"removed": len(ids) - len(unknown), "unknown": unknown})
     say(f"Removed {count(len(ids) - len(unknown), 'video')}.")
     if purge:
-        say("Snapshots that learnt from them keep coded vectors and word counts, unused, until rebuilds replace them.")
+        say("Snapshots keep their coded vectors and word counts, unused, until a week after the next rebuild.")
     if delayed:
         complain("A backup is open, so their features and thumbnails stay until the first collection after it.")
     _exit_naming(unknown)

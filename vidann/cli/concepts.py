@@ -1,17 +1,16 @@
 """`vidann concepts`: detectors trained from the videos that a query matches."""
 
-import os
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from typer import Argument, Context, Exit, Option, Typer
 
-from vidann.cli.options import Global, Source, open_library
-from vidann.cli.output import clock, complain, count, emit, say, table, write_lines
+from vidann.cli.options import Global, Source, open_library, page_file
+from vidann.cli.output import clock, complain, count, emit, say, table, write_lines, write_page
 from vidann.cli.reports import tell_annotated, tell_reading
 from vidann.concepts.runs import RUNS
-from vidann.core.errors import Unavailable, UsageError
+from vidann.core.errors import UsageError
 
 if TYPE_CHECKING:
     from vidann.pipeline.concepts.evaluating import Evaluated
@@ -25,7 +24,10 @@ Definitions: TypeAlias = Annotated[
 RunName: TypeAlias = Annotated[str | None, Option("--run", metavar="NAME", help=f"One of {', '.join(RUNS)}.")]
 Shots: TypeAlias = Annotated[str | None, Option(metavar="FILE", help="A reference list to use, not vidann's shots.")]
 Sheet: TypeAlias = Annotated[
-    Path | None, Option(metavar="FILE", help="Where the contact sheet goes, as HTML. [default: a temporary file]")
+    Path | None,
+    Option(
+        metavar="FILE", callback=page_file, help="Where the contact sheet goes, as HTML. [default: a temporary file]"
+    ),
 ]
 TABLE_SHOTS = 20
 
@@ -234,14 +236,4 @@ def _tabulate(results: "list[Evaluated]") -> None:
 
 
 def _write_sheet(page: str, path: Path | None) -> None:
-    from tempfile import mkstemp
-
-    try:
-        if not path:
-            handle, name = mkstemp(".html", "vidann-sheet-")
-            os.close(handle)
-            path = Path(name)
-        path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise Unavailable(f"{error.filename} cannot be written: {error.strerror}. Choose another --sheet.") from error
-    say(f"The contact sheet is {path.absolute().as_uri()}")
+    say(f"The contact sheet is {write_page(page, path).as_uri()}")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from typer import Argument, Option
@@ -22,6 +23,13 @@ def _sets(variable: str) -> Callable[[str | None], None]:
             os.environ[variable] = value
 
     return set_variable
+
+
+def page_file(path: Path | None) -> Path | None:
+    """A slip such as `--sheet concepts.csv` must not cost the file."""
+    if path and path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{path} would be replaced by a web page. Name a new file, or one that ends in .html.")
+    return path
 
 
 class Global:

@@ -1,13 +1,17 @@
 """Results go to standard output, and everything else to standard error. Users' text is never markup."""
 
 import json
+import os
 import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from vidann.core.errors import Unavailable
 
 if TYPE_CHECKING:
     import rich.progress
@@ -103,6 +107,21 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         cells = (_plain(str(cell)).encode(sys.stdout.encoding, "backslashreplace") for cell in row)
         shown.add_row(*(Text(cell.decode(sys.stdout.encoding)) for cell in cells))
     Console(width=None if sys.stdout.isatty() else 160).print(shown)
+
+
+def write_page(page: str, path: Path | None) -> Path:
+    """By default to a file that only this user can read, and not in the library, where it would outlast a removal."""
+    from tempfile import mkstemp
+
+    try:
+        if not path:
+            handle, name = mkstemp(".html", "vidann-")
+            os.close(handle)
+            path = Path(name)
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise Unavailable(f"{error.filename} cannot be written: {error.strerror}. Choose another file.") from error
+    return path.absolute()
 
 
 def count(number: int, noun: str) -> str:

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from vidann.cli.options import Global, Source, open_library, source_options
-from vidann.cli.output import clock, complain, emit, progress, say, table
+from vidann.cli.options import Global, Source, open_library, page_file, source_options
+from vidann.cli.output import clock, complain, emit, progress, say, table, write_page
 from vidann.cli.reports import list_suggestions, tell_reading
-from vidann.core.errors import InputError, UsageError
+from vidann.core.errors import UsageError
 from vidann.models.names import MODEL_NAMES
 
 app = Typer()
@@ -115,7 +115,9 @@ def shots(
 
 @app.command()
 def evaluate(
-    report: Annotated[Path | None, Option(metavar="FILE", help="The HTML report. [default: in the library]")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", callback=page_file, help="The HTML report. [default: a temporary file]")
+    ] = None,
     folds: Annotated[int, Option(min=2, metavar="N")] = 5,
     max_videos: Annotated[int, Option(min=1, metavar="N", help="Score a sample of this size at most.")] = 2000,
     home: Global.home = None,
@@ -137,9 +139,4 @@ def evaluate(
         elif rows:
             table([title, *list(rows[0])[2:]], (list(row.values())[1:] for row in rows))
             print()
-    report = report or library.settings.home / "evaluation.html"
-    try:
-        report.write_text(made.page, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{report} cannot be written: {error.strerror}. Choose another --report.") from error
-    say(f"The report is in {report}")
+    say(f"The report is in {write_page(made.page, report)}")

@@ -1,9 +1,11 @@
 """Writes a file for each video into a folder. An id's slashes become subfolders, and no id leads out of it."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from uuid import uuid4
 
@@ -37,6 +39,20 @@ def write_files(folder: Path, ending: str, texts: Iterable[tuple[str, str]]) -> 
         except OSError as error:
             written.problems.append(f"{path} cannot be written: {error.strerror}. Check its folder and the free space.")
     return written
+
+
+def delete_files(folder: Path, endings: Collection[str], ids: Iterable[str]) -> list[str]:
+    """What earlier exports wrote for these videos. Returns the problems."""
+    problems = []
+    for video_id in ids if folder.is_dir() else ():
+        for mark, ending in product(("", f"~{_digest(video_id)}"), endings):
+            path = folder / f"{file_name(video_id)}{mark}{ending}"
+            try:
+                if os.path.lexists(path):
+                    path.unlink(missing_ok=True)
+            except OSError as error:
+                problems.append(f"{path} is of a video that is gone or private: {error.strerror}. Delete it.")
+    return problems
 
 
 def file_name(video_id: str) -> str:

@@ -39,6 +39,18 @@ def chosen_pages(services: Services, filters: Filters) -> Iterator[list[VideoSta
     return (page for among in parts for page in _read(services, filters, among))
 
 
+def withheld(services: Services, filters: Filters) -> Iterator[str]:
+    """The ids that were removed or renamed, and those of private videos if they are left out."""
+    last = filters.since or 0
+    while True:
+        with services.catalog.read() as db:
+            page = browsing.withheld(db, last, PAGE, private=not filters.private)
+        if not page:
+            return
+        last = page[-1].cursor
+        yield from (row.id for row in page)
+
+
 def _read(services: Services, filters: Filters, among: list[int] | None) -> Iterator[list[VideoState]]:
     tag = current_rules(services.catalog).spellings(filters.tag) if filters.tag else None
     wanted = browsing.Wanted(among, filters.category, tag, filters.min_score, filters.since, filters.private)

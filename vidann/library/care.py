@@ -1,13 +1,14 @@
 """The part of the Python API for operators: removals, collection, backups, snapshots and checks."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from vidann.core.errors import UsageError
+from vidann.core.errors import UsageError, VidannError
 from vidann.library.base import Base
 from vidann.pipeline.collect import Collected, collect
 from vidann.pipeline.doctor import Check, checked, doctor
+from vidann.pipeline.hiding import withdraw_untaught
 from vidann.pipeline.rebuild import switch_snapshot
 from vidann.pipeline.restore import Restored, restore
 from vidann.seams import open_services
@@ -43,6 +44,8 @@ class Care(Base):
         with self._existing().catalog.write() as db:
             removed = {video_id for page in pages(named) for video_id in videos.remove(db, page)}
         journal.save(self.services.catalog, self.services.objects)
+        with suppress(VidannError):  # The next annotation does it too.
+            withdraw_untaught(self.services)
         return [video_id for video_id in named if video_id not in removed]
 
     def collect(self) -> Collected:

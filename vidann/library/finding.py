@@ -59,8 +59,12 @@ class Finding(Base):
 
     def export_files(self, folder: Source, form: str = "sidecar", filters: "Filters | None" = None) -> "Written":
         from vidann.export import formats
-        from vidann.export.folder import write_files
-        from vidann.export.videos import Filters
+        from vidann.export.folder import delete_files, write_files
+        from vidann.export.videos import Filters, withheld
 
-        texts = formats.files(self._existing(), form, filters or Filters())
-        return write_files(Path(folder).expanduser(), formats.ENDINGS[form], texts)
+        filters, folder = filters or Filters(), Path(folder).expanduser()
+        texts = formats.files(self._existing(), form, filters)
+        left = delete_files(folder, formats.ENDINGS.values(), withheld(self.services, filters))
+        written = write_files(folder, formats.ENDINGS[form], texts)
+        written.problems += left
+        return written

@@ -17,8 +17,8 @@ from vidann.pipeline.scheduled import ingest_scheduled
 from vidann.seams import library_exists
 from vidann.settings import EMBEDDED
 from vidann.sources import SourceOptions, SourceReport
-from vidann.storage import reports, work
-from vidann.storage.catalog import pages
+from vidann.storage import reports, videos, work
+from vidann.storage.catalog import library_state, pages
 from vidann.storage.status import VideoState, read_videos
 from vidann.storage.suggestions import Suggestions
 
@@ -125,10 +125,14 @@ class Steps(Base):
 
         if folds < 2:
             raise UsageError("An evaluation needs at least 2 folds.")
-        evaluation = evaluate(self._existing(), folds, max_videos)
+        with self._existing().catalog.read() as db:
+            began = library_state(db).counter
+        evaluation = evaluate(self.services, folds, max_videos)
         page = render_report(evaluation)
         with self.services.catalog.write() as db:
             reports.save(db, page)
+            if videos.hidden_since(db, began):
+                reports.forget_words(db)
         return evaluation
 
     def _rehearse(self, sources: Iterable[Source], options: SourceOptions | None, limit: int | None) -> Ingested:

@@ -1,5 +1,7 @@
 """The corpus's counts as each query may see them: without its own share, nor that of the hidden videos."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -66,6 +68,13 @@ class Counts:
             hidden = self._hidden_weights
             pairs = pairs - (hidden.T.tocsr()[distinct] @ hidden).sorted_indices()[places]
         return select(pairs, pairs.data > _ROUNDING)
+
+
+def untaught(corpus: Corpus, hidden: Sequence[int]) -> list[str]:
+    """The keys that leave the vocabulary with the hidden videos."""
+    nobody, words = np.array([NOBODY]), np.flatnonzero(~corpus.listed)
+    counts = Counts(corpus, LeaveOut(nobody.astype(np.int32), nobody, np.array(hidden, np.int32)))
+    return [corpus.vocabulary.key(word) for word in words[counts.uses(np.zeros_like(words), words) == 0]]
 
 
 def _members(corpus: Corpus, owners: Ints) -> tuple[Ints, Ints]:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 
 from vidann.pipeline import copies
 from vidann.pipeline.services import Services
-from vidann.storage import codebooks, features, originals, ownership, packs, prints, snapshots
+from vidann.storage import codebooks, features, originals, ownership, packs, prints, snapshots, uploads
 from vidann.storage.catalog import PAGE, Record, pages
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
@@ -35,11 +35,12 @@ def collect(services: Services) -> Collected:
         dropped = snapshots.drop_surplus(db, settings.keep_snapshots, settings.grace_seconds)
         kept = {*encoders_in_use(db), *snapshots.named(db).values(), *codebooks.forget_replaced(db)}
         features.forget_other_encoders(db, kept)
+        uploads.forget_removed(db)
     for snapshot in dropped:
         discard_scratch(services, snapshot)
     copies.purge(services)
-    services.catalog.scrub()
     collected = Collected(expired, len(dropped), _compact(services), _sweep(services))
+    services.catalog.scrub()
     logging.getLogger(__name__).info(
         "Collected: %s.", ", ".join(f"{n:,} {what.replace('_', ' ')}" for what, n in asdict(collected).items())
     )

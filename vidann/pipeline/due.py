@@ -2,13 +2,15 @@
 
 from math import ceil
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from vidann.storage import features, snapshots, videos
-from vidann.storage.catalog import library_state
+from vidann.storage.catalog import Now, library_state
 from vidann.storage.snapshots import Snapshot
 
 DUE_SHARE = 0.1
+UNLEARN_SECONDS = 24 * 3600
+"""A snapshot this old is built again for a single video made private or removed. Its detectors cannot leave one out."""
 
 
 def is_due(db: Connection, encoder: str, min_count: int, share: float = DUE_SHARE) -> bool:
@@ -20,6 +22,8 @@ def is_due(db: Connection, encoder: str, min_count: int, share: float = DUE_SHAR
     newest = next(iter(snapshots.kept(db)), None)
     latest = newest if newest and (state.held or newest.refusal) else snapshots.live(db)
     if not latest or latest.encoder != encoder or state.ruled_at > latest.counter:
+        return True
+    if db.scalar(select(Now() - UNLEARN_SECONDS > latest.started_at)) and videos.hidden_since(db, latest.counter):
         return True
     enough = max(1, ceil(share * latest.videos))
     return videos.revised_since(db, latest.counter, encoder, enough) >= enough or _pictures_have_doubled(db, latest)

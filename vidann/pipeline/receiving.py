@@ -1,6 +1,7 @@
 """One video at a time, from a caller instead of a source: an upload, a registered file, or an edit."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import file_digest
 from io import SEEK_END, BufferedIOBase
@@ -8,9 +9,10 @@ from typing import BinaryIO, Literal, cast
 
 from sqlalchemy import Connection
 
-from vidann.core.errors import Conflict, InputError, NotFound, Removed, TooLarge, Unavailable
+from vidann.core.errors import Conflict, InputError, NotFound, Removed, TooLarge, Unavailable, VidannError
 from vidann.core.uploads import File, Metadata, Upload
 from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.hiding import withdraw_untaught
 from vidann.pipeline.identity import Known
 from vidann.pipeline.services import Services
 from vidann.pipeline.statements import CALLER, amend
@@ -73,6 +75,9 @@ def edit(services: Services, video_id: str, said: Metadata, release: Collection[
             raise missing(db, video_id)
         received = _update(db, key, old, old, said, release)
     journal.save(services.catalog, services.objects)
+    if said.private:
+        with suppress(VidannError):  # The next annotation does it too.
+            withdraw_untaught(services)
     return received
 
 

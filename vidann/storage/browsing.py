@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from math import isqrt
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, exists, false, literal, select, tuple_
 
 from vidann.storage import tallies
 from vidann.storage.catalog import Record
@@ -77,6 +77,13 @@ def chosen(db: Connection, wanted: Wanted, after: int, limit: int) -> Sequence[i
     if not wanted.private:
         rows = rows.where(~videos.c.private)
     return db.scalars(rows.order_by(videos.c.key).limit(limit)).all()
+
+
+def withheld(db: Connection, after: int, limit: int, *, private: bool) -> Sequence[Record]:
+    """A page of the feed's removed videos, and if asked of its private ones."""
+    hidden = exists().where(videos.c.id == changes.c.id, videos.c.private) if private else false()
+    rows = select(changes).where(changes.c.cursor > after, changes.c.removed | hidden)
+    return db.execute(rows.order_by(changes.c.cursor).limit(limit)).all()
 
 
 def categories(db: Connection, limit: int) -> Sequence[str]:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, func, insert, select
 from vidann.storage import changes, suggestions, videos, work
 from vidann.storage.catalog import Now, Record
 from vidann.storage.schema import decisions
+from vidann.storage.schema import videos as videos_table
 
 Verdict = Literal["accept", "reject", "undo"]
 
@@ -51,6 +52,7 @@ def of_videos(db: Connection, keys: Collection[int]) -> defaultdict[int, Decided
 
 
 def tallies(db: Connection, keys: Collection[str]) -> Sequence[Record]:
-    """How often each key has been accepted, and how often rejected."""
+    """How often each key has been accepted, and how often rejected, in the videos that are not private."""
     verdict = (decisions.c.key, decisions.c.accepted)
-    return db.execute(select(*verdict, func.count()).where(decisions.c.key.in_(keys)).group_by(*verdict)).all()
+    rows = select(*verdict, func.count()).join_from(decisions, videos_table).where(~videos_table.c.private)
+    return db.execute(rows.where(decisions.c.key.in_(keys)).group_by(*verdict)).all()

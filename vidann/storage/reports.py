@@ -1,9 +1,14 @@
 """The latest evaluation's report, kept where every server finds it."""
 
-from sqlalchemy import Connection, delete, insert, select
+import re
+
+from sqlalchemy import Connection, delete, insert, select, update
 
 from vidann.storage.catalog import Now, Record
 from vidann.storage.schema import reports
+
+_WORDS = re.compile(r'<section id="words">.*?</section>', re.DOTALL)
+_NO_WORDS = "<p>The table of words was taken out when a video was made private or removed. Evaluate again for it.</p>"
 
 
 def save(db: Connection, page: str) -> None:
@@ -13,3 +18,9 @@ def save(db: Connection, page: str) -> None:
 
 def latest(db: Connection) -> Record | None:
     return db.execute(select(reports)).first()
+
+
+def forget_words(db: Connection) -> None:
+    """Its table of words is all that the report quotes of the videos, and does not say which had each."""
+    if (report := latest(db)) and _WORDS.search(report.page):
+        db.execute(update(reports).values(page=_WORDS.sub(_NO_WORDS, report.page)))

@@ -9,16 +9,18 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 from uuid import uuid4
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from vidann.core.errors import LibraryError
 from vidann.storage import backups
 from vidann.storage.catalog import Now, library_state
 from vidann.storage.encoders import use_encoder
 from vidann.storage.objects import MissingObject, ObjectStore
-from vidann.storage.schema import library, snapshots
+from vidann.storage.schema import library, removals, snapshots
 
 FORMAT = 1
+ROLLBACK_SECONDS = 7 * 24 * 3600
+"""How long after the last publishing a snapshot that learnt from a removed video is still kept for a rollback."""
 
 State = Literal["building", "built", "withdrawn", "dropped"]
 
@@ -157,7 +159,11 @@ def drop_surplus(db: Connection, keep: int, grace_seconds: float) -> list[str]:
     proven = [snapshot.id for snapshot in others if snapshot.state == "built" and snapshot.published_at]
     rest = [snapshot.id for snapshot in others if snapshot.id not in proven]
     dead = (snapshots.c.state == "building") & snapshots.c.lease.is_(None)
-    surplus = update(snapshots).where(dead | snapshots.c.id.in_(proven[keep:] + rest[keep:]))
+    long_ago, serving = db.execute(select(Now())).scalar_one() - ROLLBACK_SECONDS, live(db)
+    settled = serving and (serving.published_at or 0) < long_ago
+    unneeded = snapshots.c.id.in_([one.id for one in others if settled and one.started_at < long_ago])
+    outdated = unneeded & exists().where(removals.c.revised > snapshots.c.counter)
+    surplus = update(snapshots).where(dead | outdated | snapshots.c.id.in_(proven[keep:] + rest[keep:]))
     dropped = list(db.scalars(surplus.values(state="dropped", dropped_at=Now()).returning(snapshots.c.id)))
     if not backups.any_open(db):
         db.execute(delete(snapshots).where(snapshots.c.dropped_at <= Now() - grace_seconds))

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Text, cast, false, func, select, update
+from sqlalchemy import Connection, Text, cast, delete, false, func, select, update
 
 from vidann.core.uploads import METADATA_FIELDS
 from vidann.storage.catalog import Record
-from vidann.storage.schema import uploads
+from vidann.storage.schema import removals, uploads
 
 FIELDS = ("id", "path", *METADATA_FIELDS)
 
@@ -55,3 +55,10 @@ def finish(db: Connection, begun_at: float, rows: Sequence[Record], verdicts: Ma
     for verdict, ids in alike.items():
         values = verdict._asdict() | {"tried_revision": uploads.c.revision}
         db.execute(update(uploads).where(uploads.c.id.in_(ids)).values(values))
+
+
+def forget_removed(db: Connection) -> None:
+    """A row that was taken holds its video's text. One with a problem stays, for the site to read."""
+    rows = select(uploads.c.id).join(removals, removals.c.id == uploads.c.id)
+    rows = rows.where(~_UNTAKEN, uploads.c.problem.is_(None)).with_for_update(of=uploads, skip_locked=True)
+    db.execute(delete(uploads).where(uploads.c.id.in_(rows.correlate(None))))

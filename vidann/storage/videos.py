@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, exists, func, insert, or_, select, true, union, update
 
 from vidann.core.uploads import METADATA_FIELDS, WHOLE_HASH_BYTES, File, Metadata
-from vidann.storage import changes, copies, journal, listings, suggestions, work
+from vidann.storage import changes, copies, journal, listings, reports, suggestions, work
 from vidann.storage.catalog import PAGE, Now, Record, advance, library_state
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.features import HAS_FEATURES, is_ready
@@ -193,6 +193,9 @@ def edit(db: Connection, key: int, metadata: Metadata, priority: int) -> None:
     db.execute(update(videos).where(videos.c.key == key).values(values))
     if metadata.private != old.private:
         journal.note(db, "private" if metadata.private else "public", [old])
+        changes.record(db, [old.id])
+        if old.teaches:
+            reports.forget_words(db)
     suggestions.drop_tags(db, key, old.id, metadata.tags)
     if db.scalar(select(videos.c.location.is_(None) | HAS_FEATURES).where(videos.c.key == key)):
         work.queue(db, work.ANNOTATE, [key], priority)
@@ -227,6 +230,8 @@ def remove(db: Connection, ids: Collection[str]) -> list[str]:
         db.execute(insert(removals), rows)
         changes.record(db, [video.id for video in gone], removed=True)
         journal.note(db, "removed", gone)
+        if any(video.revised for video in gone):
+            reports.forget_words(db)
     return [video.id for video in gone]
 
 

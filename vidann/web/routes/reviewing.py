@@ -82,7 +82,7 @@ def thumbnail(
 ) -> Response:
     if not (pictures := library.browse.pictures(video_id)):
         raise NotFound(f"The library has no pictures of {video_id!r}. It is unknown, text only, or not yet extracted.")
-    return Response(pictures.at(at), media_type="image/jpeg", headers={"Cache-Control": "private, max-age=60"})
+    return Response(pictures.at(at), media_type="image/jpeg")
 
 
 @router.get("/tags")
