@@ -1,7 +1,11 @@
 import errno
 import io
 import json
+import os
+import subprocess
+import sys
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -11,12 +15,17 @@ from hypothesis import strategies as st
 
 from tests.media.clips import RATE, add_sound, boundaries, encode, pan, photograph, scene, shots_of, song_with_cover_art
 from vidann.core.errors import UnreadableVideo
-from vidann.media import container
 from vidann.media.clock import Clock
-from vidann.media.decode import MAX_HOURS, decode
+from vidann.media.decode import decode
 from vidann.media.shots import find_shots
 
 TWO_SHOTS = pan(1, 50) + pan(2, 50)
+REPOSITORY = Path(__file__).parents[2]
+
+
+def with_sound(output, _):
+    track, silence = add_sound(output, seconds=9)
+    output.mux([*track.encode(silence), *track.encode()])
 
 
 @pytest.mark.parametrize(
@@ -50,6 +59,11 @@ def test_times_start_at_the_first_frame_and_follow_a_variable_rate(format):
 
 def test_ninety_minutes_of_film_do_not_drift():
     rate, frames = Fraction(24_000, 1001), 129_470
+    # Two seconds at each end, in Matroska's milliseconds.
+    film = encode(
+        TWO_SHOTS + pan(3, 50), rate=rate, ticks=[*range(50), *range(frames - 100, frames)], format="matroska"
+    )
+    assert shots_of(film).spans[-1] == pytest.approx([float((frames - back) / rate) for back in (50, 1)], abs=0.001)
     clock = Clock(1 / 1000, 1 / 24, may_restart=False)
     times = [clock.time(round(1000 * frame / rate)) for frame in range(frames)]
     assert times[-1] == pytest.approx(float((frames - 1) / rate), abs=0.001)
@@ -69,6 +83,23 @@ def test_joined_recordings_may_change_their_size_and_restart_their_clock(second_
     ticks = range(second_start, second_start + 50)
     data = encode(pan(1, 50), format="mpegts") + encode(larger, format="mpegts", ticks=ticks)
     assert shots_of(data).spans == [pytest.approx((0, 2)), pytest.approx((2, 99 / RATE))]
+
+
+def test_joined_recordings_may_number_their_tracks_differently():
+    data = encode(pan(1, 50), format="mpegts") + encode(pan(2, 50), format="mpegts", muxing={"mpegts_start_pid": "512"})
+    assert shots_of(data).spans == [pytest.approx((0, 2), abs=0.1), pytest.approx((2, 4), abs=0.1)]
+
+
+def test_a_track_may_begin_in_mid_file(tmp_path):
+    """PyAV looks past the end of an array for it, so glibc is told to leave no zeros there."""
+    silent = encode(pan(1, 50) * 8, format="mpegts", options={"qp": "1", "preset": "ultrafast"})
+    middle = encode(pan(2, 50), format="mpegts", setup=with_sound)
+    (tmp_path / "joined.ts").write_bytes(silent + middle + silent * 2)
+    program = "import sys; from tests.media.clips import shots_of; print(shots_of(sys.stdin.buffer.read()).duration)"
+    no_zeros = os.environ | {"MALLOC_PERTURB_": "77", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    with (tmp_path / "joined.ts").open("rb") as joined:
+        output = subprocess.check_output([sys.executable, "-c", program], stdin=joined, env=no_zeros, cwd=REPOSITORY)
+    assert float(output) == pytest.approx(50, abs=1)
 
 
 def test_frames_that_are_not_left_out_are_exact():
@@ -118,11 +149,14 @@ def test_a_wild_duration_in_the_header_is_ignored():
     assert shots_of(bytes(data)).duration == pytest.approx(99 / RATE)
 
 
-def test_sound_that_outlasts_the_pictures_is_no_damage():
-    def with_sound(output, _):
-        track, silence = add_sound(output, seconds=9)
-        output.mux([*track.encode(silence), *track.encode()])
+def test_a_recording_whose_header_states_no_length_is_measured():
+    data = encode(TWO_SHOTS, format="matroska", muxing={"live": "1"})
+    with av.open(io.BytesIO(data)) as unmeasured:
+        assert unmeasured.duration is None
+    assert shots_of(data) == shots_of(encode(TWO_SHOTS, format="matroska"))
 
+
+def test_sound_that_outlasts_the_pictures_is_no_damage():
     shots = shots_of(encode(TWO_SHOTS, setup=with_sound))
     assert (shots.duration, shots.warning) == (pytest.approx(99 / RATE), "")
 
@@ -156,37 +190,6 @@ def test_files_without_video_are_refused_with_the_reason(data, reason):
         shots_of(data)
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("list.ffconcat", "ffconcat version 1.0\nfile part.ts\n"),
-        ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXTINF:4,\npart.ts\n#EXT-X-ENDLIST\n"),
-    ],
-)
-def test_playlists_open_no_other_file(name, text, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "part.ts").write_bytes(encode(TWO_SHOTS, format="mpegts"))
-    (tmp_path / name).write_text(text)
-    with av.open(name) as unguarded:
-        assert next(unguarded.decode(video=0))
-    with (tmp_path / name).open("rb") as stream, pytest.raises(UnreadableVideo, match="playlist"):
-        find_shots(stream, on_progress=lambda: None)
-
-
-def test_a_video_past_the_longest_duration_is_refused():
-    data = encode(pan(1, 3), rate=1, ticks=[0, 1, MAX_HOURS * 3600 + 1], format="matroska")
-    with pytest.raises(UnreadableVideo, match=f"{MAX_HOURS} hours"):
-        shots_of(data)
-
-
-def test_a_frame_past_the_largest_size_is_refused():
-    data = bytearray(photograph(scene(1)))
-    size_field = data.index(b"\xff\xc0") + 5
-    data[size_field : size_field + 4] = (12_000).to_bytes(2) * 2
-    with pytest.raises(UnreadableVideo, match=f"{container.MAX_PIXELS // 10**6} megapixels"):
-        shots_of(bytes(data))
-
-
 class FailingShare(io.BytesIO):
     """Fails once, at the nth call of one method."""
 
@@ -218,6 +221,14 @@ def test_cuts_are_found_in_any_pixel_format(pixel_format):
         track.pix_fmt = pixel_format
 
     assert boundaries(encode(TWO_SHOTS[30:70], codec="ffv1", format="matroska", setup=setup)) == [20]
+
+
+def test_a_colour_matrix_that_the_scaler_does_not_know():
+    def setup(_, track):
+        track.pix_fmt, track.codec_context.colorspace = "yuv411p", 8
+
+    frames = [av.VideoFrame.from_ndarray(picture.copy()).reformat(format="yuv411p") for picture in TWO_SHOTS[30:70]]
+    assert boundaries(encode(frames, codec="ffv1", format="matroska", setup=setup)) == [20]
 
 
 def test_every_file_of_the_zoo_has_the_right_length(real_data):

@@ -1,23 +1,22 @@
 """However a picture was stored, it comes out as the plain copy does."""
 
 import io
-from fractions import Fraction
 from functools import partial
 
-import av
 import cv2
 import numpy as np
 import pytest
 
-from tests.media import clips
+from tests.media import clips, copies
 from tests.media.clips import HEIGHT, WIDTH, photograph, scene
+from tests.media.copies import with_bars
 from vidann.media.decode import decode
 from vidann.media.hdr import HLG, PQ
 from vidann.media.picture import PictureMaker
 
 PLAIN = scene(1)
-encode = partial(clips.encode, options={"qp": "1"})
-BT709_TO_BT2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
+EXACT = {"options": {"qp": "1"}}
+encode = partial(clips.encode, **EXACT)
 
 
 def pictures_of(data):
@@ -32,13 +31,9 @@ def assert_plain(data):
     assert np.abs(cv2.resize(picture, (WIDTH, HEIGHT)).astype(int) - PLAIN).mean() < 4
 
 
-def with_bars(picture, top, left):
-    return np.pad(picture, ((top, top), (left, left), (0, 0)))
-
-
 @pytest.mark.parametrize("turns", [0, 1, 2, 3])
 def test_rotation_flag(turns):
-    assert_plain(encode([np.rot90(PLAIN, -turns)], setup=lambda _, track: track.set_display_rotation(90 * turns)))
+    assert_plain(copies.turned([PLAIN], turns, **EXACT))
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -49,10 +44,7 @@ def test_exif_orientation_agrees_with_opencv(orientation):
 
 
 def test_wide_pixels():
-    def setup(_, track):
-        track.codec_context.sample_aspect_ratio = Fraction(2)
-
-    assert_plain(encode([cv2.resize(PLAIN, (WIDTH // 2, HEIGHT))], setup=setup))
+    assert_plain(copies.with_wide_pixels([PLAIN], **EXACT))
 
 
 @pytest.mark.parametrize(("top", "left"), [(24, 0), (0, 40), (0, 200), (16, 30)])
@@ -72,37 +64,12 @@ def test_a_subject_on_black_is_not_cropped():
     assert pictures_of(encode([moon]))[0].shape == PLAIN.shape
 
 
-def tagged(frame, **colour):
-    def setup(_, track):
-        track.pix_fmt = frame.format.name
-        for name, value in colour.items():
-            setattr(track.codec_context, name, value)
-
-    return encode([frame], setup=setup)
-
-
 @pytest.mark.parametrize("colour_range", [1, 2])
-@pytest.mark.parametrize(("matrix", "number"), [("ITU601", 6), ("ITU709", 1)])
-def test_colour_range_and_matrix(colour_range, matrix, number):
-    frame = av.VideoFrame.from_ndarray(PLAIN)
-    frame = frame.reformat(format="yuv420p", dst_colorspace=matrix, dst_color_range=colour_range)
-    assert_plain(tagged(frame, color_range=colour_range, colorspace=number))
+@pytest.mark.parametrize("matrix", ["ITU601", "ITU709"])
+def test_colour_range_and_matrix(colour_range, matrix):
+    assert_plain(copies.in_range([PLAIN], colour_range, matrix, **EXACT))
 
 
-def pq_signal(nits):
-    power = (nits / 10_000) ** (2610 / 16384)
-    return ((3424 / 4096 + 2413 / 128 * power) / (1 + 2392 / 128 * power)) ** (2523 / 32)
-
-
-def hlg_signal(nits):
-    light = nits / 1000 * (nits / 1000 @ [0.2627, 0.6780, 0.0593])[..., None] ** (-0.2 / 1.2)
-    logarithmic = 0.17883277 * np.log(np.maximum(12 * light - 0.28466892, 1e-6)) + 0.55991073
-    return np.where(light <= 1 / 12, np.sqrt(3 * light), logarithmic)
-
-
-@pytest.mark.parametrize(("curve", "signal"), [(PQ, pq_signal), (HLG, hlg_signal)])
-def test_hdr(curve, signal):
-    nits = 203 * (PLAIN / 255) ** 2.4 @ BT709_TO_BT2020.T
-    frame = av.VideoFrame.from_ndarray((65535 * signal(nits)).astype(np.uint16), "rgb48le")
-    frame = frame.reformat(format="yuv420p10le", dst_colorspace="BT2020", dst_color_range=1)
-    assert_plain(tagged(frame, color_range=1, colorspace=9, color_primaries=9, color_trc=curve))
+@pytest.mark.parametrize("curve", [PQ, HLG])
+def test_hdr(curve):
+    assert_plain(copies.hdr([PLAIN], curve, **EXACT))

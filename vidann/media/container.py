@@ -2,21 +2,25 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import BinaryIO
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
 from vidann.core.errors import UnreadableVideo
+from vidann.media.limits import MAX_PIXELS
 
-MAX_PIXELS = 2**27  # 134 megapixels: four 8K frames, and more than a phone's largest usual photograph
 _OPTIONS = {
     # No protocol has this name, so a playlist or a script can open no other file or address.
     "protocol_whitelist": "none",
     "max_pixels": str(MAX_PIXELS),
+    # Where recordings were joined, the pictures may go on under another track number.
+    "merge_pmt_versions": "1",
 }
+# Metadata need not be UTF-8. PyAV 19, which needs Python 3.12, does this unasked and has dropped the argument.
+_KEEP_BAD_BYTES: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 _TEXT_CODECS = frozenset({"ansi", "bintext", "xbin", "idf"})  # FFmpeg can draw a text file as a video
 
 
@@ -65,6 +69,19 @@ def open_video(stream: BinaryIO) -> Iterator[tuple[InputContainer, av.VideoStrea
             raise reader.failure from None
 
 
+def packets_of(container: InputContainer) -> Iterator["av.Packet[Any]"]:
+    # If a track began in mid-file, as a broadcast's subtitles do, PyAV fails to find it after the last packet.
+    with suppress(IndexError):
+        yield from container.demux()
+
+
+def tags_of(container: InputContainer) -> dict[str, str]:
+    def text(value: str) -> str:
+        return value.encode(errors="surrogateescape").decode(errors="replace")
+
+    return {text(key).lower(): text(value) for key, value in container.metadata.items()}
+
+
 def fewest_moving_frames(container: InputContainer) -> int:
     """A file with fewer frames is a still. FFmpeg counts a photograph's previews and depth maps as frames too."""
     return 5 if container.format.name.endswith("_pipe") else 2
@@ -72,7 +89,7 @@ def fewest_moving_frames(container: InputContainer) -> int:
 
 def _open_container(reader: _Reader) -> InputContainer:
     try:
-        return av.open(reader, "r", options=_OPTIONS, metadata_errors="replace")
+        return cast(InputContainer, av.open(reader, "r", options=_OPTIONS, **_KEEP_BAD_BYTES))
     except av.FFmpegError as error:
         raise UnreadableVideo(
             f"it is not a video, or its header is damaged ({error.strerror}). "

@@ -1,7 +1,7 @@
 """One streaming pass over a video's frames, which uses whatever decodes and notes what did not."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import BinaryIO, cast
 
@@ -9,14 +9,15 @@ import av
 from av.container import InputContainer
 
 from vidann.core.errors import UnreadableVideo
+from vidann.media import limits
 from vidann.media.clock import Clock
-from vidann.media.container import MAX_PIXELS, fewest_moving_frames, open_video
+from vidann.media.container import fewest_moving_frames, open_video, packets_of, tags_of
 from vidann.media.skipping import FrameSkipper
 
-MAX_HOURS = 48  # longer than any real upload; it bounds the outputs that grow with length
 _USUAL_FRAME_RATE = 25  # for streams that state none
 # Deblocking is a fifth of the decoding time. From this size up, scaling down hides the blocks that it would smooth.
 _MIN_PIXELS_WITHOUT_DEBLOCKING = 900_000
+_MAX_OVERSIZED_IN_A_ROW = 3  # a damaged frame, too, can claim to be huge
 _MAX_MISSING_SECONDS = 1.0  # headers round, and the last frame lasts a while
 _WILD_SECONDS = 24 * 3600  # a header that promises more is likelier wrong than the file is cut off
 _BROADCAST_FORMATS = frozenset({"mpeg", "mpegts", "mpegvideo"})  # they can be joined end to end, clocks and all
@@ -24,12 +25,27 @@ _HEADERLESS_FORMATS = _BROADCAST_FORMATS | {"gif"}  # their stated length is FFm
 
 
 @contextmanager
-def decode(stream: BinaryIO, *, on_progress: Callable[[], None], threads: int = 1) -> Iterator["Decoder"]:
+def decode(stream: BinaryIO, *, on_progress: Callable[[], None], threads: int = 1) -> Iterator["OpenVideo"]:
     with open_video(stream) as (container, track):
-        yield Decoder(container, track, on_progress, threads)
+        if _promised_seconds(container) > limits.MAX_SECONDS and _runs_past_the_limit(stream):
+            raise limits.too_long()
+        yield OpenVideo(container, track, on_progress, threads)
 
 
-class Decoder:
+def _promised_seconds(container: InputContainer) -> float:
+    return 0 if container.format.name in _HEADERLESS_FORMATS else (container.duration or 0) / av.time_base
+
+
+def _runs_past_the_limit(stream: BinaryIO) -> bool:
+    """Looks ahead, since a header may be wrong and decoding that far would take hours."""
+    with open_video(stream) as (container, track), suppress(av.FFmpegError):
+        limit = (track.start_time or 0) + int(limits.MAX_SECONDS / float(track.time_base or 1))
+        container.seek(limit, stream=track)
+        return any(packet.stream_index == track.index and (packet.pts or 0) > limit for packet in packets_of(container))
+    return False
+
+
+class OpenVideo:
     """`duration` and `warning` are final once `frames` is exhausted."""
 
     def __init__(
@@ -39,57 +55,49 @@ class Decoder:
         self._track = track
         self._on_progress = on_progress
         self._time_base = float(track.time_base or 0)
+        self._started = False
         self._damaged = 0
+        self._oversized = 0
         self._read_until = 0.0
         self._stopped_early = False
         self.duration = 0.0
         self.pixel_aspect = float(track.sample_aspect_ratio or 1)
-        self.tags = {key.lower(): value for key, value in container.metadata.items()}
+        self.tags = tags_of(container)
 
-        self._codec = track.codec_context
-        self._codec.thread_count = threads
-        self._codec.thread_type = "AUTO"
-        self._codec.options = {"max_pixels": str(MAX_PIXELS)}
-        if self._codec.name in ("h264", "hevc") and track.width * track.height >= _MIN_PIXELS_WITHOUT_DEBLOCKING:
-            self._codec.options["skip_loop_filter"] = "all"
+        self._codec = codec = track.codec_context
+        codec.thread_count = threads
+        codec.thread_type = "AUTO"
+        codec.options = {"max_pixels": str(limits.MAX_PIXELS)}
+        if codec.name in ("h264", "hevc") and codec.width * codec.height >= _MIN_PIXELS_WITHOUT_DEBLOCKING:
+            codec.options["skip_loop_filter"] = "all"
 
     def frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
         """Frames with their times, which rise strictly. Calm stretches come with some frames left out."""
-        container = self._container
-        clock = Clock(
-            self._time_base,
-            1 / float(self._track.guessed_rate or _USUAL_FRAME_RATE),
-            may_restart=container.format.name in _BROADCAST_FORMATS,
-        )
-        # AVI stores no display times, so its B-frames carry shuffled ones.
-        by_decoding_time = container.format.name == "avi"
-        started = False
+        format_name = self._container.format.name
+        frame_seconds = 1 / float(self._track.guessed_rate or _USUAL_FRAME_RATE)
+        clock = Clock(self._time_base, frame_seconds, may_restart=format_name in _BROADCAST_FORMATS)
         for frame in self._decoded():
-            time = clock.time(frame.dts if by_decoding_time else frame.pts)
-            if time > MAX_HOURS * 3600:
-                raise UnreadableVideo(f"its timestamps run past the limit of {MAX_HOURS} hours. Split or remux it.")
-            if time > self.duration or not started:
-                started, self.duration = True, time
+            # AVI stores no display times, so its B-frames carry shuffled ones.
+            time = clock.time(frame.dts if format_name == "avi" else frame.pts)
+            if time > limits.MAX_SECONDS:
+                raise limits.too_long()
+            if time > self.duration or not self._started:
+                self._started, self.duration = True, time
                 yield time, frame
-        if not started:
+        if not self._started:
             raise UnreadableVideo(
-                f"none of its frames decodes: it is damaged, encrypted, or past the limit of {MAX_PIXELS // 10**6} "
-                "megapixels a frame. Check that it plays, and convert it to H.264."
+                f"none of its frames decodes: it is damaged, encrypted, or past {limits.PIXEL_LIMIT}. "
+                "Check that it plays, and convert it to H.264."
             )
 
     @property
     def warning(self) -> str:
-        if self._stopped_early or self._ends_before_its_header_says():
+        promised, read = _promised_seconds(self._container), max(self._read_until, self.duration)
+        if self._stopped_early or read + _MAX_MISSING_SECONDS < promised <= _WILD_SECONDS:
             return f"the file is cut off or damaged: only its first {self.duration:.1f} s were decoded"
         if self._damaged:
             return f"the file is damaged in {self._damaged} place(s); what decodes was used"
         return ""
-
-    def _ends_before_its_header_says(self) -> bool:
-        promised = (self._container.duration or 0) / av.time_base
-        if self._container.format.name in _HEADERLESS_FORMATS or promised > _WILD_SECONDS:
-            return False
-        return promised - max(self._read_until, self.duration) > _MAX_MISSING_SECONDS
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
         skipper = FrameSkipper(self._time_base)
@@ -103,19 +111,30 @@ class Decoder:
     def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> list[av.VideoFrame]:
         try:
             frames = self._codec.decode(packet)
-        except MemoryError:  # not the file's fault, so not to be passed over as damage
-            raise
-        except av.FFmpegError:
+        except av.FFmpegError as error:
+            if self._has_refused_a_size():
+                self._oversized += 1
+                if self._oversized > _MAX_OVERSIZED_IN_A_ROW:
+                    raise limits.too_large() from error
+            elif isinstance(error, MemoryError):  # Passing over it would store a part of a sound file.
+                raise
             self._damaged += 1
             return []
+        if frames:
+            self._oversized = 0
         self._damaged += bool(packet and packet.is_corrupt) or any(frame.is_corrupt for frame in frames)
         return frames
+
+    def _has_refused_a_size(self) -> bool:
+        """FFmpeg has no error code for it. Some decoders keep the size that they refuse, and the others reset it."""
+        pixels = self._codec.width * self._codec.height
+        return pixels > limits.MAX_PIXELS or (self._started and not pixels)
 
     def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
         """Audio is read too: it shows progress, and may rightly outlast the pictures."""
         time_bases = {track.index: float(track.time_base or 0) for track in self._container.streams}
         try:
-            for packet in self._container.demux():
+            for packet in packets_of(self._container):
                 self._on_progress()
                 if packet.pts is not None:
                     end = (packet.pts + (packet.duration or 0)) * time_bases.get(packet.stream_index, 0)

@@ -14,8 +14,12 @@ _BLACK = 26  # bars are lifted this far by a wrong range flag and compression no
 _MAX_BAR = 0.36  # of the side; a portrait video in a wide frame has bars of 0.34
 _MIN_LIT_EDGE = 0.4  # a bar ends in a straight edge; a night sky or a title on black does not
 _MAX_SPECKS = 0.02  # of a bar's line: noise, or a small logo
-# The scaler refuses matrices that it does not know, so such frames are read as FFmpeg's default.
 _KNOWN_MATRICES = frozenset({0, 1, 2, 4, 5, 6, 7, 9})
+
+
+def source_matrix(frame: av.VideoFrame) -> Colorspace | None:
+    """The scaler refuses matrices that it does not know, so such frames are read as FFmpeg's default."""
+    return None if frame.colorspace in _KNOWN_MATRICES else Colorspace.DEFAULT
 
 
 class PictureMaker:
@@ -41,7 +45,7 @@ class PictureMaker:
             max(2, round(width * scale / 2) * 2),
             max(2, round(height * scale / 2) * 2),
             "rgb48le" if is_hdr else "rgb24",
-            src_colorspace=None if frame.colorspace in _KNOWN_MATRICES else Colorspace.DEFAULT,
+            src_colorspace=source_matrix(frame),
             interpolation=Interpolation.AREA,
             threads=1,
         ).to_ndarray()

@@ -8,6 +8,7 @@ from av.video.reformatter import Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from vidann.core.arrays import Floats
+from vidann.media.picture import source_matrix
 
 ROWS, COLUMNS = 18, 32
 # A cell is the mean of this many pixels each way, for Y, U and V. Fewer would turn fine texture into flicker.
@@ -29,7 +30,14 @@ class Sketcher:
         bits = _PLANAR_BITS.get(frame.format.name)
         if bits is None:
             size, bits = (COLUMNS * _PICKS[0], ROWS * _PICKS[0]), 8
-            frame = self._reformatter.reformat(frame, *size, "yuv444p", dst_colorspace=Colorspace.ITU601, threads=1)
+            frame = self._reformatter.reformat(
+                frame,
+                *size,
+                "yuv444p",
+                src_colorspace=source_matrix(frame),
+                dst_colorspace=Colorspace.ITU601,
+                threads=1,
+            )
         sketch = np.empty((4, ROWS * COLUMNS), np.float32)
         for channel, (plane, picks) in enumerate(zip(frame.planes, _PICKS, strict=True)):
             pixels = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else np.uint16)

@@ -12,7 +12,7 @@ from vidann.core.arrays import Floats
 from vidann.features.fingerprint import is_blank, miniature
 from vidann.features.keyframes.layout import colour_layout, representatives
 from vidann.features.keyframes.motion import Glimpse, glimpse
-from vidann.media.decode import Decoder
+from vidann.media.decode import OpenVideo
 from vidann.media.picture import Picture, PictureMaker
 from vidann.media.shots import shot_spans
 from vidann.media.sketch import Sketcher
@@ -37,7 +37,7 @@ class Frame:
 class KeyframePicker:
     """Finds the same shots as `find_shots`. `shots` is final once `keyframes` is exhausted."""
 
-    def __init__(self, video: Decoder, until: float = math.inf) -> None:
+    def __init__(self, video: OpenVideo, until: float = math.inf) -> None:
         self._until = until
         self._video = video
         self._finder = TransitionFinder()
