@@ -50,15 +50,17 @@ def drain(
     `live_task` runs beside it for live uploads alone, so that they never wait for a long video of a backfill.
     """
     catalog, runner = services.catalog, services.runner
-    began = catalog.now()
+    began = since = catalog.now()
     live_steps = [step for step in steps if not step.startswith(work.KEYFRAMES)]
     running: dict[Future[Any], str] = {}
     handled = total = 0
-    logged = started = time.monotonic()
+    logged = postponed_at = started = time.monotonic()
     with _stopping_on_error(services):
         while True:
             expire_leases(catalog)
-            since = began + max(0, time.monotonic() - started - work.RETRY_SECONDS)
+            # Retries wait for a lull. Going through a dead mount's files takes so long that they would never end.
+            if time.monotonic() - postponed_at > work.RETRY_SECONDS:
+                since = began + time.monotonic() - started - work.RETRY_SECONDS
             slots = runner.slots(task)
             with catalog.read() as db:
                 waiting, holders = work.waiting(db, steps, since, slots * per_task), work.holders(db, steps)
@@ -80,6 +82,8 @@ def drain(
             for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                 del running[future]
                 handled += future.result()["handled"]
+                if future.result().get("postponed"):
+                    postponed_at = time.monotonic()
                 yield future.result()
             if time.monotonic() - logged > LOG_SECONDS:
                 logged = time.monotonic()

@@ -17,6 +17,7 @@ from vidann.core.errors import error_from
 from vidann.processes.channel import Message, receive, send
 
 TICK_SECONDS = 0.25
+_DYING_SECONDS = 2
 
 # The parent decides what Ctrl-C stops. Work is spread over processes, so each keeps to one thread.
 _START = (
@@ -32,6 +33,13 @@ class ChildDied(Exception):
         self.status = status
 
 
+def end(process: "subprocess.Popen[bytes]") -> None:
+    """A process that waits on a dead mount may outlive even a kill, and is then left to the system."""
+    process.kill()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_DYING_SECONDS)
+
+
 class Child:
     def __init__(self, module: str, defaults: dict[str, str] | None = None) -> None:
         """`defaults` are for variables that the user has not set."""
@@ -42,6 +50,7 @@ class Child:
             env={**(defaults or {}), **os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
         self.pid = self._process.pid
+        self._closed = False
         self.pulse: dict[str, Any] = {}
         """What the child last said of its progress."""
         self._requests = cast(IO[bytes], self._process.stdin)
@@ -50,7 +59,7 @@ class Child:
 
     @property
     def alive(self) -> bool:
-        return self._process.poll() is None
+        return not self._closed and self._process.poll() is None
 
     def call(self, name: str, arguments: dict[str, Any], on_tick: Callable[[], None] = lambda: None) -> Message:
         """Anything that interrupts the wait, `on_tick` included, ends the child."""
@@ -73,8 +82,8 @@ class Child:
         return answer
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        self._closed = True
+        end(self._process)
         with suppress(OSError):
             self._requests.close()
 

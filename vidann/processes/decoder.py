@@ -3,15 +3,13 @@
 import signal
 from base64 import b64encode
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-import psutil
-
 from vidann.core.errors import Outage, Unavailable, UnreadableVideo, VidannError
 from vidann.processes.channel import Message
-from vidann.processes.child import TICK_SECONDS, Child, ChildDied
+from vidann.processes.child import Child, ChildDied
+from vidann.processes.watchdog import Hung, ReadStalled, Swollen, Watchdog, answers
 from vidann.settings import Settings
 from vidann.sources import locations
 
@@ -26,6 +24,7 @@ _STOPPED = {-getattr(signal, name, 0) for name in ("SIGKILL", "SIGTERM", "SIGINT
 # Otherwise glibc gives each block of frames' arrays back to the system, and the next block faults them in again.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 _NEXT_STEP = "Check that it plays, and re-encode it."
+_NO_ANSWER = "reading stalled. Check its disk or share."
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +58,6 @@ def _extraction(answer: Message) -> Extraction:
     return Extraction(**answer.body, pieces=pieces)
 
 
-class _Fault(Exception):
-    """Carries the error to raise if the next attempt fails too."""
-
-
 class Decoder:
     """One decoding process, started on demand and kept warm. Errors give the cause; the caller names the file."""
 
@@ -72,6 +67,8 @@ class Decoder:
         self._settings = settings
         self._child: Child | None = None
         self._closed = False
+        self._a_disk_has_stalled = False
+        """From then on each file is probed first, or every file of a dead mount would cost a stall and a process."""
         self._places = [str(settings.model_cache), settings.model_folder and str(settings.model_folder)]
 
     def prepare(self, encoder: str | None = None, threads: int | None = None, *, keyframes: bool = False) -> Child:
@@ -121,41 +118,42 @@ class Decoder:
         settings = self._settings
         if uploaded := _uploaded_key(arguments["location"]):
             arguments["location"] = locations.join(settings.store_address(), uploaded)
-        remote = locations.scheme(arguments["location"]) == "s3"
-        if remote:
+        scheme = locations.scheme(arguments["location"])
+        if scheme == "s3":
             arguments["access"] = asdict(settings.store_access() if uploaded else settings.sources_access())
+        if self._a_disk_has_stalled and not scheme and not answers(locations.to_path(arguments["location"])):
+            raise Unavailable(_NO_ANSWER)
+        try:
+            return self._attempt(name, arguments, while_waiting)
+        except ReadStalled:
+            if scheme:
+                raise Outage("the S3 server has stopped sending it. Check that the server is running.") from None
+            self._a_disk_has_stalled = True
+            raise Unavailable(_NO_ANSWER) from None
+
+    def _attempt(self, name: str, arguments: dict[str, Any], while_waiting: Callable[[], None]) -> Message:
+        seconds, megabytes = self._settings.decoder_stall_seconds, self._settings.decoder_memory_mb
+
+        def on_tick() -> None:
+            watchdog.check()
+            while_waiting()
+
         for _ in range(ATTEMPTS):
             child = self.prepare(arguments.get("encoder"), arguments.get("threads"))
+            watchdog = Watchdog(child, seconds, megabytes)
             try:
-                return child.call(name, arguments, self._watchdog(child, remote, while_waiting))
-            except _Fault as fault:
-                error: VidannError = fault.args[0]
+                return child.call(name, arguments, on_tick)
+            except Hung:
+                error: VidannError = UnreadableVideo(
+                    f"it hangs the decoder (no progress in {seconds:g} s). {_NEXT_STEP}"
+                )
+            except Swollen:
+                error = UnreadableVideo(
+                    f"decoding it takes more than {megabytes} MB. Raise VIDANN_DECODER_MEMORY_MB, or re-encode it."
+                )
             except ChildDied as death:
                 if death.status in _STOPPED:
                     error = Unavailable(f"the decoder was stopped from outside ({death}). Check the free memory.")
                 else:
                     error = UnreadableVideo(f"it crashes the decoder ({death}). {_NEXT_STEP}")
         raise error
-
-    def _watchdog(self, child: Child, remote: bool, while_waiting: Callable[[], None]) -> Callable[[], None]:
-        limit, patience = self._settings.decoder_memory_mb, self._settings.decoder_stall_seconds
-        steps, idle = None, 0.0
-
-        def check() -> None:
-            nonlocal steps, idle
-            # Ticks are counted rather than the clock read, so that a laptop's sleep is no stall.
-            idle = idle + TICK_SECONDS if child.pulse.get("steps") == steps else 0.0
-            steps = child.pulse.get("steps")
-            if idle > patience:
-                if child.pulse.get("reading") and remote:
-                    raise Outage(f"reading from the S3 server stalled for {patience:g} s. Check that it is running.")
-                if child.pulse.get("reading"):
-                    raise _Fault(Unavailable(f"reading stalled for {patience:g} s. Check its disk or share."))
-                raise _Fault(UnreadableVideo(f"it hangs the decoder (no progress in {patience:g} s). {_NEXT_STEP}"))
-            with suppress(psutil.Error):
-                if psutil.Process(child.pid).memory_info().rss > limit << 20:
-                    cause = f"decoding it takes more than {limit} MB. Raise VIDANN_DECODER_MEMORY_MB, or re-encode it."
-                    raise _Fault(UnreadableVideo(cause))
-            while_waiting()
-
-        return check

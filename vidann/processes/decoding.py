@@ -3,49 +3,24 @@
 import io
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cache, lru_cache
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from vidann.core.errors import InputError, UnreadableVideo, VidannError
 from vidann.features.encoders import Encoder, ModelPlaces, load_encoder
 from vidann.processes.channel import Message
+from vidann.processes.pulse import PULSE, WatchedFile, reading, step
 from vidann.processes.serve import serve
 from vidann.sources import Files, content_hash
-from vidann.sources.files import unavailable
 from vidann.storage.s3 import Access
 
 if TYPE_CHECKING:
     from vidann.features.keyframes.codebook import Codebook
     from vidann.storage.packs import Pieces
-
-_pulse = {"steps": 0, "reading": False}
-
-
-class _WatchedFile(io.RawIOBase):
-    """Lets the parent tell a stalled disk from a stalled decoder."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self.name = file.name
-
-    def read(self, size: int = -1) -> bytes:
-        _pulse["reading"] = True
-        try:
-            return self._file.read(size)
-        finally:
-            _pulse["reading"] = False
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        return self._file.seek(offset, whence)
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
 
 
 @cache
@@ -60,10 +35,6 @@ def _encoder(name: str, threads: int, cache: str, weights: str | None) -> Encode
     return load_encoder(name, threads, ModelPlaces(Path(cache), Path(weights) if weights else None))
 
 
-def _step() -> None:
-    _pulse["steps"] += 1
-
-
 def _photo() -> BinaryIO:
     return cast(BinaryIO, (files("vidann.demo") / "photos" / "cell.jpg").open("rb"))
 
@@ -74,7 +45,7 @@ def _try_decoding() -> None:
     from vidann.media.shots import find_shots
 
     with _photo() as picture:
-        find_shots(picture, on_progress=_step)
+        find_shots(picture, on_progress=step)
 
 
 @cache
@@ -111,7 +82,7 @@ def holds_video(stream: BinaryIO) -> Message:
 def shots(stream: BinaryIO, threads: int) -> Message:
     from vidann.media.shots import find_shots
 
-    found = find_shots(stream, on_progress=_step, threads=threads)
+    found = find_shots(stream, on_progress=step, threads=threads)
     return Message({"duration": found.duration, "spans": found.spans, "warning": found.warning})
 
 
@@ -119,7 +90,7 @@ def extract(stream: BinaryIO, encoder: str, threads: int, places: Sequence[str |
     from vidann.features.extract import extract_features
     from vidann.storage.pieces import to_pieces
 
-    found = extract_features(stream, _encoder(encoder, threads, *places), on_progress=_step, threads=threads)
+    found = extract_features(stream, _encoder(encoder, threads, *places), on_progress=step, threads=threads)
     counts = {"duration": found.duration, "shot_count": len(found.shots), "row_count": len(found.rows)}
     return _extraction(
         stream, to_pieces(found), **counts, warning=found.warning, container_tags={**found.container_tags}
@@ -130,7 +101,7 @@ def keyframes(stream: BinaryIO, words: str, threads: int) -> Message:
     from vidann.features.keyframes.extract import extract_keyframes
     from vidann.storage.pieces import keyframe_pieces
 
-    found = extract_keyframes(stream, _codebook(words), on_progress=_step, threads=threads)
+    found = extract_keyframes(stream, _codebook(words), on_progress=step, threads=threads)
     counts = {"duration": found.duration, "shot_count": len(found.shots), "row_count": len(found.keyframes)}
     return _extraction(stream, keyframe_pieces(found.keyframes), **counts, warning=found.warning, container_tags={})
 
@@ -138,7 +109,7 @@ def keyframes(stream: BinaryIO, words: str, threads: int) -> Message:
 def patches(stream: BinaryIO, content: str, count: int) -> Message:
     from vidann.features.keyframes.extract import sample_patches
 
-    found = sample_patches(stream, count, on_progress=_step)
+    found = sample_patches(stream, count, on_progress=step)
     if _content(stream) != content:
         raise InputError("it has changed since it was ingested. Ingest it again.")
     return Message({}, [found.tobytes()])
@@ -160,19 +131,17 @@ def _answer(name: str, arguments: dict[str, Any]) -> Message:
         return prepare(**arguments)
     location = arguments.pop("location")
     storage = _files(Access(**arguments.pop("access"))) if "access" in arguments else Files()
-    _pulse["reading"] = True
-    try:
-        with storage.open(location) as file:
-            _pulse["reading"] = False
-            answer: Message = _READERS[name](cast(BinaryIO, _WatchedFile(file)), **arguments)
-            return answer
-    except VidannError:
-        raise
-    except OSError as error:
-        raise unavailable(location, error) from error
-    except Exception as error:
-        raise UnreadableVideo(f"decoding failed ({error!r}). Check that it plays, and re-encode it.") from error
+    with reading(location):
+        file = storage.open(location)
+    with closing(WatchedFile(file, location)) as stream:
+        try:
+            answer: Message = _READERS[name](stream, **arguments)
+        except VidannError:
+            raise
+        except Exception as error:
+            raise UnreadableVideo(f"decoding failed ({error!r}). Check that it plays, and re-encode it.") from error
+    return answer
 
 
 def main() -> None:
-    serve(_answer, _pulse)
+    serve(_answer, PULSE)
