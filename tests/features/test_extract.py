@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.media.clips import RATE, dissolved, encode, faded_in, pan, photograph, scene, shots_of
+from tests.media.clips import RATE, dissolved, encode, faded_in, faded_out, pan, photograph, scene, shots_of
 from vidann.features.encoders import load_encoder
 from vidann.features.extract import extract_features
 
@@ -51,6 +51,12 @@ def test_blank_shots_have_no_rows_and_match_nothing():
     assert (len(features.shots), len(features.thumbnails), features.rows.shots.tolist()) == (2, 2, [1])
     assert features.fingerprints.any(axis=1).tolist() == (features.fingerprint_times >= 2).tolist()
     assert len(features_of(encode([BLACK] * 10)).rows) == 0
+
+
+@pytest.mark.parametrize("fade", [4, 12, 25])
+def test_the_dim_end_of_a_fade_gives_a_black_shot_no_row(fade):
+    features = features_of(encode([BLACK] * 50 + faded_in(faded_out(pan(1, 120), fade), fade) + [BLACK] * 50))
+    assert (len(features.shots), set(features.rows.shots.tolist())) == (3, {1})
 
 
 def test_a_long_take_has_several_rows_that_tile_it():

@@ -44,6 +44,7 @@ class _Passage:
     def __init__(self, start: float) -> None:
         self.start = start
         self.looks: list[Look] = []
+        self.blanks = 0
         self._seen = 0
         self._stride = 1
 
@@ -86,6 +87,7 @@ class RowMaker:
     def add(self, sample: Sample, *, in_transition: bool) -> None:
         self._latest = sample.look
         if sample.look.blank:
+            self._passage.blanks += not in_transition
             return
         if in_transition:
             self._stand_ins = [sample.look]
@@ -96,8 +98,9 @@ class RowMaker:
 
     def end_shot(self, end: float) -> None:
         assert self._latest, "the first frame is always sampled"
-        if not self._passage.looks:
-            self._passage.looks = self._stand_ins
+        self._passage.looks = self._passage.looks or self._stand_ins
+        if len(self._passage.looks) == 1 < self._passage.blanks:  # only the dim end of a fade, in a black shot
+            self._passage.looks = []
         self._end_passage(end)
         self.thumbnails.append(_thumbnail(self._latest.picture if self._thumbnail is None else self._thumbnail))
         self._shot_start, self._thumbnail, self._stand_ins = end, None, []
