@@ -5,7 +5,7 @@ import json
 import pytest
 
 from vidann import Library
-from vidann.pipeline import ingest
+from vidann.pipeline import intake
 
 
 @pytest.fixture
@@ -16,14 +16,14 @@ def library(bucket, clips, tmp_path):
 
 
 def meanwhile(monkeypatch, action):
-    real = ingest.hash_files
+    real = intake.hash_files
 
     def hash_files(*arguments):
-        monkeypatch.setattr(ingest, "hash_files", real)
+        monkeypatch.setattr(intake, "hash_files", real)
         action()
         return real(*arguments)
 
-    monkeypatch.setattr(ingest, "hash_files", hash_files)
+    monkeypatch.setattr(intake, "hash_files", hash_files)
 
 
 def test_it_does_not_undo_a_private_sidecar_that_came_meanwhile(library, bucket, monkeypatch):

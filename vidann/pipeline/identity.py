@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from itertools import islice
 
 from sqlalchemy import Connection
 
-from vidann.core.uploads import Upload
+from vidann.core.errors import InputError, Outage, Unavailable
+from vidann.core.uploads import File, Upload
+from vidann.sources import Files, locations
 from vidann.storage import videos
 from vidann.storage.videos import Identity
 
@@ -74,3 +77,32 @@ class Known:
         for key, identity in found.items():
             if key not in self.videos:
                 self.remember(key, identity)
+
+
+class Absences:
+    """Whether videos' files have left their places. Each is looked for once, until `forget`."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._is_absent = cache(self._look)
+
+    def forget(self) -> None:
+        self._is_absent.cache_clear()
+
+    def is_gone(self, video: Identity) -> bool:
+        return video.file is not None and self._is_absent(video.file.location)
+
+    def is_deleted(self, file: File) -> bool:
+        """Gone from a folder that is still there, and so not merely unmounted."""
+        try:
+            return self._is_absent(file.location) and self._files.is_folder(locations.split(file.location)[0])
+        except (InputError, Unavailable):
+            return False
+
+    def _look(self, location: str) -> bool:
+        try:
+            return self._files.stat(location) is None
+        except Outage:  # A guess would make a second video of one that has moved.
+            raise
+        except (InputError, Unavailable):
+            return False

@@ -1,33 +1,19 @@
-"""Ingest: a catalog row for each upload that is new or has changed."""
+"""Ingest: reads each source, or recalls its last reading, and hands its uploads to an intake."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Sequence
 from itertools import islice
-from math import inf
 
-from sqlalchemy import Connection
-
-from vidann.core.errors import InputError, Outage, Unavailable
-from vidann.core.uploads import File, Upload
-from vidann.pipeline.encoders import settle_encoder
-from vidann.pipeline.identity import Known
-from vidann.pipeline.ingested import Ingested, Keys
-from vidann.pipeline.listing import hash_files, pages_of, uploads_in
+from vidann.pipeline.ingested import Ingested
+from vidann.pipeline.intake import FLOOD, Intake
+from vidann.pipeline.listing import uploads_in
 from vidann.pipeline.recalling import Recollection
-from vidann.pipeline.remembering import Outcome, StoredMemory
+from vidann.pipeline.remembering import StoredMemory
 from vidann.pipeline.services import Services
-from vidann.pipeline.statements import CALLER, has_news, overruled, restate, speaker
-from vidann.sources import SourceOptions, locations, source_address
-from vidann.storage import journal, videos
-from vidann.storage.catalog import PAGE, pages
-from vidann.storage.videos import Identity
-from vidann.storage.work import Priority
+from vidann.sources import Files, SourceOptions, locations, source_address
+from vidann.storage import videos
+from vidann.storage.catalog import PAGE
 
-__all__ = ["Ingested", "Intake", "ingest"]
-
-FLOOD = 100
-"""More new or changed videos than this at once must not hold up live uploads. In a new source, they are an archive."""
+__all__ = ["FLOOD", "Ingested", "ingest", "ingest_source"]
 
 
 def ingest(
@@ -39,292 +25,66 @@ def ingest(
     dry_run: bool = False,
     backfill: bool = False,
 ) -> Ingested:
-    intake = Intake(services, Ingested(), dry_run=dry_run, backfill=backfill)
+    report = Ingested()
     for source in sources:
-        intake.read(source, options, None if limit is None else limit - intake.listed)
-    return intake.report
+        listed = ingest_source(services, source, options, report, limit=limit, dry_run=dry_run, backfill=backfill)
+        limit = None if limit is None else limit - listed
+    return report
 
 
-Witness = Callable[[Upload, Outcome], None]
+def ingest_source(
+    services: Services,
+    source: str,
+    options: SourceOptions,
+    report: Ingested,
+    *,
+    limit: int | None = None,
+    dry_run: bool = False,
+    backfill: bool = False,
+) -> int:
+    """Adds to a report that may hold earlier sources. Returns how many uploads this one listed."""
+    address, own = source_address(source), Ingested()
+    narrowed = limit is not None or bool(options.include or options.exclude)
+    remembers = limit is None and not dry_run
+    intake = Intake(services, own, dry_run=dry_run, backfill=backfill, earlier=report)
+    past = Recollection(services, address, options) if remembers else None
 
+    def read(files: Files) -> None:
+        intake.begin_listing(address, files)
+        in_bucket = remembers and locations.scheme(address)
+        memory = StoredMemory(services.catalog, address, intake.count_recalled) if in_bucket else None
+        uploads = islice(uploads_in(services, source, options, own.reading, memory, files), limit)
+        intake.take(address, uploads, narrowed=narrowed, witness=memory.witness if memory else None)
+        if memory:
+            memory.save()
+            if not narrowed and address not in own.reading.unreachable:
+                memory.forget_unused()
 
-class Intake:
-    def __init__(self, services: Services, report: Ingested, *, dry_run: bool = False, backfill: bool = False) -> None:
-        if not dry_run:
-            settle_encoder(services)
-        self.report = report
-        self.listed = 0
-        self._services, self._files = services, services.files
-        self._dry_run = dry_run
-        self._backfill = backfill
-        self._news = 0
-        self._flood = Priority.FLOOD
-        self._listed_at = inf
-        self._described = Keys()
-        self._earlier = Keys()
-        """The videos of the sources that were read before this one."""
-        self._kept_out: set[str] = set()
-        self._hidden: set[str] = set()
-        self._settled = True
-        """Whether reading the same again would end the same, whatever has become of other sources."""
-        self._rivals: list[Upload] = []
-        self._outcomes: list[tuple[Upload, Outcome]] = []
-        self._is_absent = cache(self._stat_is_none)
-
-    def read(self, source: str, options: SourceOptions, limit: int | None = None) -> None:
-        address = source_address(source)
-        narrowed = limit is not None or bool(options.include or options.exclude)
-        past = Recollection(self._services, address, options) if limit is None and not self._dry_run else None
-        own = Intake(self._services, Ingested(), dry_run=self._dry_run, backfill=self._backfill)
-        own._earlier, own.listed = self.report.keys, self.listed
-        try:
-            if past and (recalled := past.recall()):
-                own.report, own.listed = recalled[0], self.listed + recalled[1]
-                own.take(address, iter(()), narrowed=narrowed)
-                return
-            if past:
-                own._files = past.begin()
-            own._list(source, address, options, limit, narrowed=narrowed)
-            if past and own._settled:
-                past.keep(own.report, own.listed - self.listed, own._kept_out, own._hidden)
-        finally:
-            self.report.add(own.report)
-            self.listed = own.listed
-
-    def _list(self, source: str, address: str, options: SourceOptions, limit: int | None, *, narrowed: bool) -> None:
-        self._listed_at = self._services.catalog.now() if locations.scheme(address) else inf
-        with self._services.catalog.read() as db:
-            self._flood = Priority.FLOOD if videos.any_from(db, address) else Priority.BACKFILL
-        if not locations.scheme(address) or limit is not None or self._dry_run:
-            uploads = uploads_in(self._services, source, options, self.report.reading, files=self._files)
-            self.take(address, islice(uploads, limit), narrowed=narrowed)
-            return
-        memory = StoredMemory(self._services.catalog, address, self._count_recalled)
-        uploads = uploads_in(self._services, source, options, self.report.reading, memory, self._files)
-        self.take(address, uploads, narrowed=narrowed, witness=memory.witness)
-        memory.save()
-        if not narrowed and address not in self.report.reading.unreachable:
-            memory.forget_unused()
-
-    def take(
-        self, address: str, uploads: Iterator[Upload], *, narrowed: bool = True, witness: Witness = lambda *_: None
-    ) -> None:
-        """`witness` is told the outcome of each upload whose file could be read, once that is committed."""
-
-        def take_page(page: list[Upload], whole: bool | None) -> None:
-            self._outcomes.clear()
-            self._take_page(page, whole)
-            for upload, outcome in self._outcomes:
-                witness(upload, outcome)
-
-        self._described = Keys()
-        for page in pages_of(uploads):
-            take_page(page, whole=None)
-            self.listed += len(page)
-            self._services.progress("Reading sources", self.listed, None)
-        whole = not narrowed and address not in self.report.reading.incomplete
-        rivals, self._rivals = self._rivals, []
-        for page in pages_of(iter(rivals)):
-            take_page(page, whole)
-        self._hide_unusable(address)
-        if not self._dry_run:
-            journal.save(self._services.catalog, self._services.objects)
-        if whole:
-            self._note_vanished(address)
-
-    @property
-    def _priority(self) -> Priority:
-        return Priority.BACKFILL if self._backfill else self._flood if self._news > FLOOD else Priority.LIVE
-
-    def _take_page(self, page: list[Upload], whole: bool | None) -> None:
-        """`whole` is whether the whole source was read, or None while that is not yet known."""
-        catalog = self._services.catalog
-        with catalog.read() as db:
-            known = Known(db, page)
-        changed = [upload for upload in page if not self._pass_unchanged(upload, known)]
-        if not changed:
-            return
-        contents = {video.file: video.content for video in known.videos.values() if video.file and video.content}
-        unread = {upload.file: None for upload in changed if upload.file and upload.file not in contents}
-        contents |= hash_files(self._services, list(unread), self.report.reading)
-        readable = [upload for upload in changed if not upload.file or upload.file in contents]
-        self._settled &= len(readable) == len(changed)
-        self._look_for_old_files(readable, contents)
-        with catalog.write() as db:
-            self._store(db, readable, contents, whole)
-            if self._dry_run:
-                db.rollback()
-
-    def _look_for_old_files(self, uploads: list[Upload], contents: dict[File, str]) -> None:
-        """Ahead of the transaction, so that other writers do not wait on a bucket."""
-        self._is_absent.cache_clear()
-        hashes = [contents[upload.file] for upload in uploads if upload.file]
-        with self._services.catalog.read() as db:
-            if not videos.with_contents(db, hashes):
-                return
-            known = Known(db, uploads, hashes)
-        for upload in uploads:
-            if upload.file and not known.in_place(upload):
-                known.moved(upload, contents[upload.file], self._is_gone)
-
-    def _pass_unchanged(self, upload: Upload, known: Known) -> bool:
-        key = known.by_name(upload)
-        if key is None:
-            return False
-        video = known.videos[key]
-        same_name = video.id == upload.id or not upload.named
-        if not same_name or upload.file not in (None, video.file) or has_news(upload, video):
-            return False
-        self._count_as(key, upload, "unchanged")
-        return True
-
-    def _store(self, db: Connection, uploads: list[Upload], contents: dict[File, str], whole: bool | None) -> None:
-        hashes = [contents[upload.file] for upload in uploads if upload.file]
-        known = Known(db, uploads, hashes)
-        removed = {row.content or row.id: row.id for row in videos.removed(db, [u.id for u in uploads], hashes)}
-        removed_ids = set(removed.values())
-        for upload in uploads:
-            # What was removed, or contests another file's id, comes back at every listing and is no news.
-            fresh = known.by_name(upload) is None or known.in_place(upload)
-            kept_out = upload.id in removed_ids or (upload.file and contents[upload.file] in removed)
-            self._news += bool(fresh and not kept_out)
-        new = []
-        for upload in uploads:
-            content = contents[upload.file] if upload.file else None
-            key = known.by_name(upload)
-            if key is None and content:
-                key = known.moved(upload, content, self._is_gone)
-            # Another file may take a removed video's id, but the same file may not come back under another.
-            was = removed.get(content) or removed.get(upload.id) if content else upload.id in removed_ids and upload.id
-            if was and (key is None or content not in (None, known.videos[key].content)):
-                self.report.count_removed(was)
-                self._kept_out.add(upload.id)
-                self._outcomes.append((upload, Outcome(removed=was)))
-                self._keep_privacy(upload)
-            elif key is None:
-                new.append(
-                    (upload, restate(upload, Identity(upload.id, upload.named, upload.source, upload.file, content)))
-                )
-            else:
-                try:
-                    self._update(db, known, key, upload, content, whole)
-                except InputError as clash:
-                    self.report.reading.problem(f"{upload.origin}: {clash}")
-                    self._outcomes.append((upload, Outcome(refusal=str(clash))))
-                    self._keep_privacy(upload)
-        keys = videos.add(db, [row for _, row in new], self._priority)
-        for key, (upload, _) in zip(keys, new, strict=True):
-            self._count_as(None if self._dry_run else key, upload, "new")
-
-    def _update(
-        self, db: Connection, known: Known, key: int, upload: Upload, content: str | None, whole: bool | None
-    ) -> None:
-        old = new = known.videos[key]
-        if old.touched_at > self._listed_at and not self._has_met(key):
-            # The listener has heard something newer than this listing, such as a sidecar that makes it private.
-            self.report.unchanged += 1
-            self.report.keys.add(key)
-            self._keep_privacy(upload)
-            return
-        elsewhere = upload.file and old.file and upload.file.location != old.file.location
-        if elsewhere and old.file and content != old.content:
-            # Either the source now gives this id another file, or two files claim it. Only its end can tell.
-            if whole is None:
-                self._rivals.append(upload)
-                self._settled = False
-                return
-            given_up = (whole and old.source == upload.source) or (upload.named and self._is_deleted(old.file))
-            if self._has_met(key) or not given_up:
-                raise InputError(
-                    f"the id {upload.id!r} already belongs to another file, {old.file.location}. "
-                    "Give one of them a different id in a sidecar or a manifest, or remove the old video."
-                )
-        if upload.file and (not elsewhere or content != old.content or self._is_gone(old)):
-            new = replace(new, file=upload.file, content=content)
-            if elsewhere or not old.file:
-                new = replace(new, source=upload.source, id=old.id if old.named else upload.id)
-        if upload.named and not old.named:
-            new = replace(new, id=upload.id, named=True)
-        stored = metadata = videos.metadata_of(videos.describe(db, [key])[key])
-        if has_news(upload, old):
-            if upload.metadata and key in self._described:
-                raise InputError(f"the id {upload.id!r} came before with other details, which stand. Keep one of them.")
-            for difference in overruled(upload, old, stored):
-                self.report.reading.note(f"{upload.origin}: {difference}")
-            new, metadata = restate(upload, new, stored)
-        if new != old:
-            videos.relocate(db, key, old, new, self._priority)
-            known.remember(key, new)
-        videos.edit(db, key, metadata, self._priority)
-        moved = new.id != old.id or (elsewhere and new.file != old.file)
-        changes = {"replaced": new.replaces(old), "moved": moved, "edited": metadata != stored}
-        self._count_as(key, upload, next((outcome for outcome, did in changes.items() if did), "unchanged"))
-
-    def _has_met(self, key: int) -> bool:
-        return key in self.report.keys or key in self._earlier
-
-    def _keep_privacy(self, upload: Upload) -> None:
-        if upload.metadata and upload.metadata.private:
-            self.report.reading.private_ids.add(upload.id)
-
-    def _hide_unusable(self, source: str) -> None:
-        """An upload that could not be taken still makes its video private."""
-        for page in pages(() if self._dry_run else self.report.reading.private_ids):
-            with self._services.catalog.write() as db:
-                for key, old in videos.identities(db, "id", page).items():
-                    stored = videos.metadata_of(videos.describe(db, [key])[key])
-                    if stored.private and old.stated_by.get("private") == CALLER:
-                        continue
-                    new = replace(old, declared="", stated_by={**old.stated_by, "private": speaker(source)})
-                    if new != old:
-                        videos.relocate(db, key, old, new, self._priority)
-                    videos.edit(db, key, replace(stored, private=True), self._priority)
-        self._hidden, self.report.reading.private_ids = self.report.reading.private_ids, set()
-
-    def _is_deleted(self, file: File) -> bool:
-        """Gone from a folder that is still there, and so not merely unmounted."""
-        try:
-            return self._is_absent(file.location) and self._files.is_folder(locations.split(file.location)[0])
-        except (InputError, Unavailable):
-            return False
-
-    def _count_as(self, key: int | None, upload: Upload, outcome: str) -> None:
-        setattr(self.report, outcome, getattr(self.report, outcome) + 1)
-        self._outcomes.append((upload, Outcome(key)))
-        if key is not None:
-            self.report.keys.add(key)
-            if upload.metadata:
-                self._described.add(key)
-
-    def _count_recalled(self, outcome: Outcome) -> None:
-        self.listed += 1
-        if outcome.key is None:
-            self.report.count_removed(outcome.removed)
+    try:
+        if past and (recalled := past.recall()):
+            own.add(recalled[0])
+            intake.listed = recalled[1]
+            intake.take(address, iter(()))  # What the reading marked private is hidden again.
         else:
-            self.report.unchanged += 1
-            self.report.keys.add(outcome.key)
-            self._described.add(outcome.key)
+            read(past.begin() if past else services.files)
+            if past and intake.settled:
+                past.keep(own, intake.listed, intake.kept_out, intake.hidden)
+        if not narrowed and address not in own.reading.incomplete:
+            _count_vanished(services, address, own, report)
+    finally:
+        report.add(own)
+    return intake.listed
 
-    def _is_gone(self, video: Identity) -> bool:
-        return video.file is not None and self._is_absent(video.file.location)
 
-    def _stat_is_none(self, location: str) -> bool:
-        try:
-            return self._files.stat(location) is None
-        except Outage:  # A guess would make a second video of one that has moved.
-            raise
-        except (InputError, Unavailable):
-            return False
-
-    def _note_vanished(self, source: str) -> None:
-        last = 0
-        while True:
-            with self._services.catalog.read() as db:
-                keys = videos.from_source(db, source, last, 20 * PAGE)
-                unmet = videos.identities(db, "key", self._earlier.lacking(self.report.keys.lacking(keys)))
-            if not keys:
-                return
-            last = keys[-1]
-            for video in unmet.values():
-                if not video.file or video.file.location not in self.report.reading.held_back:
-                    self.report.count_vanished(video.id)
+def _count_vanished(services: Services, source: str, own: Ingested, earlier: Ingested) -> None:
+    last = 0
+    while True:
+        with services.catalog.read() as db:
+            keys = videos.from_source(db, source, last, 20 * PAGE)
+            unmet = videos.identities(db, "key", earlier.keys.lacking(own.keys.lacking(keys)))
+        if not keys:
+            return
+        last = keys[-1]
+        for video in unmet.values():
+            if not video.file or video.file.location not in own.reading.held_back:
+                own.count_vanished(video.id)

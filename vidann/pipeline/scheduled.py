@@ -4,7 +4,8 @@ import logging
 from collections.abc import Collection
 
 from vidann.core.errors import InputError, Outage, Unavailable
-from vidann.pipeline.ingest import Ingested, Intake
+from vidann.pipeline.ingest import Ingested, ingest_source
+from vidann.pipeline.intake import Intake
 from vidann.pipeline.listing import video_probe
 from vidann.pipeline.services import Services
 from vidann.pipeline.upload_rows import take_upload_rows
@@ -98,18 +99,17 @@ def _list_if_due(services: Services, source: str, report: Ingested) -> None:
     if state and state.listed_at and stamp == state.stamp and now - state.listed_at < _interval(state, now, settings):
         return
     passed, problems, waiting = reading.passed_over.total(), reading.problem_count, reading.waiting
-    intake = Intake(services, report)
     # A long listing is left to its run, so that the next can see to the uploads table and the other sources.
     with hold_lease(services.catalog, settings.lease_seconds) as lease:
         with services.catalog.write() as db:
             if not listings.take_turn(db, source, lease):
                 return
-        intake.read(source, SourceOptions(sidecar_seconds=settings.sidecar_seconds))
+        listed = ingest_source(services, source, SourceOptions(sidecar_seconds=settings.sidecar_seconds), report)
     if source in reading.unreachable:
         raise Unavailable(reading.unreachable[source])
     # A video that waits for its sidecar is covered only by a listener that was there to hear it come.
     listed_at = now - (settings.sidecar_seconds + 2 if reading.waiting > waiting else 0)
-    size = intake.listed + reading.passed_over.total() - passed
+    size = listed + reading.passed_over.total() - passed
     with services.catalog.write() as db:
         listings.record(
             db, source, listed_at=listed_at, stamp=stamp, size=size, clean=reading.problem_count == problems

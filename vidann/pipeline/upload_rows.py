@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import Upload
-from vidann.pipeline.ingest import Ingested, Intake
+from vidann.pipeline.ingested import Ingested
+from vidann.pipeline.intake import Intake
 from vidann.pipeline.remembering import Outcome
 from vidann.pipeline.services import Services
 from vidann.sources.manifests import TABLE, MissingFile, TableReader
