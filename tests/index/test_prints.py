@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 
 from tests.duplicates.footage import codes, noisy
+from vidann.index.prints.alignment import align
 from vidann.index.prints.cells import MOST_IN_CELL, near, signatures
 from vidann.index.prints.runs import candidates, entries, merged, to_merge
 
@@ -47,3 +49,12 @@ def test_runs_stay_few_and_a_print_is_rewritten_log_n_times():
 
 def test_stored_signatures_keep_their_meaning():
     assert signatures((np.arange(64) * 37 % 101 - 50).astype(np.int8)[None]).tolist() == [0x3EC7AAF1BDAC67FA]
+
+
+@pytest.mark.parametrize(("length", "start", "end"), [(12, 3, 11), (40, 0, 40), (300, 100, 130), (300, 50, 200)])
+def test_two_videos_line_up_alike_whichever_came_first(length, start, end):
+    source = codes(0, length)
+    copy = noisy(source[start:end], 1)
+    found = align(copy, source, np.arange(len(copy)))
+    assert (found[0].start, found[0].other_start, found[0].length) == (0, start, end - start)
+    assert [each.turned() for each in align(source, copy, np.arange(start, end))] == found

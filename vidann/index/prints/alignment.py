@@ -1,6 +1,6 @@
 """Lines up two videos' fingerprints, and finds the stretches in which they show the same pictures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,16 +43,26 @@ class Stretch:
     correlation: float
     """Of how the two pictures change over seconds, which the timing of single frames does not disturb."""
 
+    def turned(self) -> "Stretch":
+        """From the other video's side."""
+        return replace(self, start=self.other_start, other_start=self.start)
+
 
 def align(codes: Codes, other_codes: Codes, hints: Ints) -> list[Stretch]:
     """The best first. None overlaps another in the shorter video. `hints` are moments of `codes` that may be shared."""
-    one, other = unit(codes), unit(other_codes)
-    if len(other) < min(len(one), _MOST_ANCHORS):
-        offsets = -_offsets(other, one, np.arange(len(other)))
+    # Always measured from the shorter video, so that it does not matter which of the two was uploaded first.
+    turn = (len(codes), codes.tobytes()) > (len(other_codes), other_codes.tobytes())
+    short, long = map(unit, (other_codes, codes) if turn else (codes, other_codes))
+    if len(short) <= _MOST_ANCHORS:
+        offsets = _offsets(short, long, np.arange(len(short)))
     else:
-        offsets = _offsets(one, other, np.arange(len(one)) if len(one) <= _MOST_ANCHORS else hints)
-    padded, other_padded = (np.pad(each, ((1, 1), (0, 0)), "edge") for each in (one, other))
-    diagonals = [_Diagonal(padded, other_padded, offset) for offset in np.union1d(offsets - 1, offsets).tolist()]
+        offsets = -_offsets(long, short, hints) if turn else _offsets(short, long, hints)
+    return [each.turned() if turn else each for each in _stretches(short, long, offsets)]
+
+
+def _stretches(short: Floats, long: Floats, offsets: Ints) -> list[Stretch]:
+    padded = [np.pad(each, ((1, 1), (0, 0)), "edge") for each in (short, long)]
+    diagonals = [_Diagonal(padded[0], padded[1], offset) for offset in np.union1d(offsets - 1, offsets).tolist()]
     stretches: list[Stretch] = []
     while diagonals and len(stretches) < _MOST_STRETCHES:
         best = max(diagonals, key=lambda diagonal: diagonal.best_run()[0])
@@ -61,8 +71,7 @@ def align(codes: Codes, other_codes: Codes, hints: Ints) -> list[Stretch]:
             break
         stretches.append(found := best.stretch(first, end))
         for diagonal in diagonals:
-            begin = found.start if len(one) <= len(other) else found.other_start - diagonal.offset
-            diagonal.exclude(begin, begin + found.length)
+            diagonal.exclude(found.start, found.start + found.length)
     return stretches
 
 

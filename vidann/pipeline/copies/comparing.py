@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -114,9 +114,7 @@ def _looks_same(services: Services, video: _Video, other: _Video, stretch: Stret
 
 def _rows(video: _Video, other: _Video, stretches: Sequence[Stretch]) -> list[dict[str, Any]]:
     if (len(video.codes), -video.serial) > (len(other.codes), -other.serial):
-        return _rows(
-            other, video, [replace(each, start=each.other_start, other_start=each.start) for each in stretches]
-        )
+        return _rows(other, video, [each.turned() for each in stretches])
     share = min(1.0, sum(each.length for each in stretches) / len(other.codes))
     rows = {}
     for each in stretches:
