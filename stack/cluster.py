@@ -6,6 +6,7 @@ import secrets
 import shlex
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 LIBRARY_BUCKET = "vidann"
 UPLOADS_BUCKET = "uploads"
 PATIENCE_SECONDS = 300
+FAILED_STARTS = 4
 
 
 @dataclass
@@ -92,10 +94,13 @@ class Cluster:
 
     def wait(self, ready: Callable[[], object], what: str, seconds: float = PATIENCE_SECONDS) -> None:
         """Wait for something that needs the whole stack, and fail early if a part of it cannot start."""
+        failures: set[tuple[str, int]] = set()
 
         def done() -> object:
-            if names := self.supervisor.given_up():
-                raise StackError(f"{' and '.join(names)} cannot start. See {self.logs / names[0]}.log.")
+            failures.update(self.supervisor.failed_starts())
+            for name, count in Counter(name for name, _ in failures).items():
+                if count >= FAILED_STARTS:
+                    raise StackError(f"{name} cannot start. See {self.logs / name}.log.")
             return ready()
 
         wait_until(done, f"Gave up waiting for {what}. See {self.logs}.", seconds, pause=0.5)

@@ -61,8 +61,11 @@ class Supervisor:
         process = self.control.getProcessInfo(name)
         return process["pid"] if process["statename"] == "RUNNING" else None
 
-    def given_up(self) -> list[str]:
-        return [process["name"] for process in self.control.getAllProcessInfo() if process["statename"] == "FATAL"]
+    def failed_starts(self) -> set[tuple[str, int]]:
+        """The programs that ended as they started and are waiting for another try, each with the time of the last."""
+        return {
+            (one["name"], one["start"]) for one in self.control.getAllProcessInfo() if one["statename"] == "BACKOFF"
+        }
 
     def _configure(self, programs: Sequence[Program], logs: Path) -> None:
         login = {"username": USER, "password": self.password}
@@ -88,7 +91,8 @@ def _section(program: Program, logs: Path) -> dict[str, object]:
         "environment": ",".join(f'{name}="{value}"' for name, value in program.environment.items()),
         "autostart": False,
         "autorestart": True,
-        "startsecs": 10,  # Longer than imports take, so that a program that cannot start is given up on.
+        "startsecs": 10,  # Longer than imports take, so that a program that cannot start is noticed.
+        "startretries": sys.maxsize,  # Several cannot start while a server is down, for however long that is.
         "stopsignal": program.stop_signal.name.removeprefix("SIG"),
         "stopwaitsecs": STOP_SECONDS,
         "killasgroup": True,
