@@ -1,10 +1,17 @@
 """One contract for both runners, and what the Celery runner does when nobody answers."""
 
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import pytest
 
 from tests.libraries import until
 from vidann import Library
+from vidann.cluster import runner as celery_runner
+from vidann.cluster import tickets
+from vidann.cluster.broker import connect
 from vidann.core.errors import LibraryError, Unavailable
+from vidann.settings import Settings
 
 
 @pytest.fixture(params=["local", "celery"])
@@ -40,3 +47,30 @@ def test_with_no_worker_a_step_says_so_and_loses_nothing(cluster_settings, clips
             library.extract()
         assert (library.status().waiting, library.status().failed) == (6, 0)
         assert not {check.name: check.ok for check in library.doctor()}["workers"]
+
+
+def test_a_wrong_password_is_not_waited_out(cluster_settings, redis_server):
+    wrong = cluster_settings["broker_url"].replace(redis_server.password, "mistyped")
+    runner = celery_runner.CeleryRunner(Settings.load(**cluster_settings | {"broker_url": wrong}))
+    with pytest.raises(Unavailable, match="password") as raised:
+        runner.submit("fit").result(120)
+    assert "mistyped" not in str(raised.value)
+
+
+def test_a_broker_that_crashes_under_a_long_task_is_no_death_of_its_worker(cluster_settings, redis_server, monkeypatch):
+    monkeypatch.setattr(celery_runner, "MAX_DEATHS", 1)
+    settings, finish = Settings.load(**cluster_settings), Event()
+    runner = celery_runner.CeleryRunner(settings)
+    future = runner.submit("fit")
+    ((ticket, sent),) = runner._waiting.items()
+    until(lambda: sent.sent_at)
+    with ThreadPoolExecutor() as worker:
+        worker.submit(tickets.honour, connect(settings), ticket, 600, lambda: finish.wait(120))
+        until(lambda: sent.running)
+        redis_server.process.kill()
+        redis_server.stop()
+        until(lambda: not sent.running)
+        redis_server.start()
+        until(lambda: sent.running)
+        finish.set()
+    assert future.result(120) is True

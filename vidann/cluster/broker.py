@@ -29,12 +29,16 @@ def connect(settings: Settings) -> Redis:
     return Redis.from_url(broker_url(settings), socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=TIMEOUT_SECONDS)
 
 
+def broker_failure(settings: Settings, error: Exception) -> Unavailable:
+    cause = str(error).rstrip(".")
+    return Unavailable(
+        f"The broker {broker_name(settings)} failed: {cause}. Check that Redis runs, and VIDANN_BROKER_URL."
+    )
+
+
 @contextmanager
 def broker_errors(settings: Settings) -> Iterator[None]:
     try:
         yield
     except RedisError as error:
-        raise Unavailable(
-            f"The broker {broker_name(settings)} failed: {str(error).rstrip('.')}. "
-            "Check that Redis runs, and VIDANN_BROKER_URL."
-        ) from error
+        raise broker_failure(settings, error) from error

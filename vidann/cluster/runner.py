@@ -12,10 +12,10 @@ from uuid import uuid4
 
 from celery import Celery
 from kombu.exceptions import OperationalError
-from redis import RedisError
+from redis import AuthenticationError, RedisError
 
 from vidann.cluster import tickets
-from vidann.cluster.broker import broker_errors, broker_name, connect
+from vidann.cluster.broker import broker_errors, broker_failure, broker_name, connect
 from vidann.core.errors import Unavailable, error_from
 from vidann.pipeline.tasks import QUEUES, TASKS
 from vidann.settings import Settings
@@ -46,6 +46,11 @@ class _Sent:
     @property
     def queue(self) -> str:
         return TASKS[self.task].queue
+
+    def await_word(self) -> None:
+        """A broker that comes back may have forgotten that the task runs. Its worker will say so again, if it lives."""
+        if self.running:
+            self.running, self.sent_at = False, time.monotonic()
 
 
 class CeleryRunner:
@@ -108,9 +113,13 @@ class CeleryRunner:
                 self._poll(waiting)
                 if now - reviewed >= REVIEW_SECONDS:
                     reviewed, trouble = now, self._review(waiting)
+            except AuthenticationError as error:
+                self._fail(waiting, broker_failure(self._settings, error))
             except (RedisError, OperationalError) as error:
                 trouble = f"The broker {broker_name(self._settings)} does not answer ({error}). Check that Redis runs."
                 time.sleep(REVIEW_SECONDS)
+                for sent in waiting.values():
+                    sent.await_word()
             except Exception as error:
                 self._fail(waiting, error)
             if not trouble:

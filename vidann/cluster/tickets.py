@@ -20,6 +20,8 @@ from vidann.settings import Settings
 WANTED_SECONDS = 20
 RUNNING_SECONDS = 10
 """How long a dead or frozen worker goes unnoticed, unless leases are shorter."""
+RENEW_SECONDS = 0.5
+"""Soon enough that a task is not started a second time after Redis has restarted."""
 OUTCOME_SECONDS = 600
 WORKER_SECONDS = 10
 
@@ -40,6 +42,8 @@ def celery_app(settings: Settings) -> Celery:
         broker_transport_options={"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS},
         task_ignore_result=True,
         task_publish_retry=False,
+        # Messages are acknowledged on receipt, so Celery repeats none, however long its task runs. The sender does.
+        task_acks_late=False,
         # With these, a busy worker reserves no task that an idle one could run.
         worker_disable_prefetch=True,
         worker_prefetch_multiplier=1,
@@ -80,7 +84,7 @@ def honour(redis: Redis, ticket: str, seconds: float, task: Callable[[], Any]) -
     finished = threading.Event()
 
     def renew() -> None:
-        while not finished.wait(seconds / 4):
+        while not finished.wait(min(RENEW_SECONDS, seconds / 4)):
             with suppress(RedisError):
                 redis.set(running, 1, px=milliseconds)
 
