@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 log = logging.getLogger("vidann.dags")
 
 LOG_COLUMNS = 85
+RETRIES = {
+    "retries": 5,
+    "retry_delay": timedelta(seconds=20),
+    "retry_exponential_backoff": 2.0,
+    "max_retry_delay": timedelta(minutes=5),
+}
+"""The first come soon, because a run that waits for a retry holds up its DAG's next run."""
 
 TO_EXTRACT = Asset("vidann_videos_to_extract")
 TO_ANNOTATE = Asset("vidann_videos_to_annotate")
@@ -33,14 +40,14 @@ Waiting work is kept in the catalog, so a failed run loses nothing, and every ta
 """
 
 
-def dag_options(runbook: str | None, retries: int = 0, runs: int = 1) -> dict[str, Any]:
+def dag_options(runbook: str | None, *, retries: bool = False, runs: int = 1) -> dict[str, Any]:
     """The runbook's first line is also the DAG's description. Retries suit a DAG that will not run again soon."""
     assert runbook
     return {
         "description": runbook.splitlines()[0],
         "doc_md": runbook + FIRST_STEPS,
         "tags": ["vidann"],
-        "default_args": {"owner": "vidann", "retries": retries, "retry_delay": timedelta(minutes=5)},
+        "default_args": {"owner": "vidann", **(RETRIES if retries else {})},
         "max_active_runs": runs,
         "catchup": False,
     }

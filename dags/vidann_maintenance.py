@@ -34,5 +34,5 @@ def find_copies() -> None:
         library.find_copies()
 
 
-with DAG("vidann_maintenance", schedule="17 * * * *", **dag_options(__doc__, retries=2)) as dag:
+with DAG("vidann_maintenance", schedule="17 * * * *", **dag_options(__doc__, retries=True)) as dag:
     compact_and_collect() >> find_copies()

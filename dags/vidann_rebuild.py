@@ -14,7 +14,7 @@ rebuild now. **While it fails, the live snapshot goes on serving**, so it can wa
 | A green run says that a rollback holds publishing | `vidann snapshots publish` ends the hold. |
 | Suggestions got worse | Run `vidann snapshots rollback`. |
 
-It tries three times, five minutes apart. After that, trigger it by hand or wait for the next night.
+It tries six times, over ten minutes or more. After that, trigger it by hand or wait for the next night.
 """
 
 from airflow.sdk import DAG, AssetOrTimeSchedule, CronTriggerTimetable, get_current_context, task
@@ -36,5 +36,5 @@ def build_and_publish_snapshot() -> None:
 
 
 schedule = AssetOrTimeSchedule(timetable=CronTriggerTimetable("0 2 * * *", timezone="UTC"), assets=TO_LEARN)
-with DAG("vidann_rebuild", schedule=schedule, **dag_options(__doc__, retries=2)) as dag:
+with DAG("vidann_rebuild", schedule=schedule, **dag_options(__doc__, retries=True)) as dag:
     build_and_publish_snapshot()
