@@ -11,6 +11,7 @@ from typing import Any
 
 import psutil
 from sqlalchemy import text
+from sqlalchemy.exc import DBAPIError
 
 from stack.chaos import checks
 from stack.chaos.users import Users
@@ -30,10 +31,11 @@ VICTIMS = [
 WAYS = ["every process", "every process, and it stays down", "its main process", "one of its children"]
 PAUSE_SECONDS = (2, 6)
 DOWN_SECONDS = (1, 6)
-AIM_SECONDS = 3
+AIM_SECONDS = 4
 """How long a kill waits for its step to have work in hand."""
 RECOVERY_SECONDS = 900
 STEPS = ["extraction", "annotation", "a rebuild"]
+DAG_TASK = "a task of a DAG"
 IN_HAND = text("""
     SELECT CASE step WHEN 'annotate' THEN 'annotation' ELSE 'extraction' END
     FROM work JOIN leases ON token = lease WHERE expires_at > extract(epoch FROM now())
@@ -54,6 +56,7 @@ class Killer:
         random, supervisor = self._random, self._cluster.supervisor
         self._deck = self._deck or random.sample(VICTIMS, len(VICTIMS))
         name, way, step = self._deck.pop(), random.choice(WAYS), random.choice(STEPS)
+        step = DAG_TASK if name.startswith("airflow") else step
         child, down = random.random(), random.uniform(*DOWN_SECONDS)
         self._cluster.wait(lambda: supervisor.running(name), name)
         busy = self._await(step)
@@ -85,11 +88,13 @@ class Killer:
         deadline = time.monotonic() + AIM_SECONDS
         while True:
             busy: list[str] = []
-            with suppress(Unavailable), self._library.services.catalog.read() as db:
+            with suppress(Unavailable, DBAPIError), self._library.services.catalog.read() as db:
                 busy = sorted(db.scalars(IN_HAND))
+                running = "SELECT 1 FROM task_instance WHERE state = 'running' LIMIT 1"
+                busy += [DAG_TASK for _ in self._cluster.postgres.query("airflow", running)]
             if step in busy or time.monotonic() > deadline:
                 return busy
-            time.sleep(0.05)
+            time.sleep(0.1)
 
 
 def run(folder: Path, workload: Workload, random: Random) -> tuple[dict[str, Counter[str]], list[str]]:

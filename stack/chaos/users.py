@@ -49,7 +49,7 @@ class Users:
             jobs = [
                 threads.submit(self._repeat, partial(self.follower.follow, reader), RETRY_SECONDS),
                 threads.submit(self._repeat, rebuild, REBUILD_REST_SECONDS),
-                threads.submit(self._repeat, self._trigger_dags, 6 * REBUILD_REST_SECONDS),
+                threads.submit(self._repeat, self._trigger_dags, 2 * REBUILD_REST_SECONDS),
             ]
             try:
                 yield

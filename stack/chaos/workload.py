@@ -18,7 +18,7 @@ T = TypeVar("T")
 FIRST_UPLOADS = 24
 """Enough to learn a snapshot from, so that every step has work from the start."""
 UPLOADS_PER_KILL = 2
-BROKEN_EVERY, UNTAGGED_EVERY = 23, 4
+BROKEN_EVERY, COPY_EVERY, UNTAGGED_EVERY = 23, 17, 4
 VERDICTS: list[Verdict] = ["accept", "reject", "undo"]
 
 
@@ -67,18 +67,22 @@ def make_workload(folder: Path, random: Random, kills: int) -> Workload:
     folder.mkdir()
     workload, numbers = Workload(folder, []), count()
     tags_of: dict[str, list[str]] = {}
+    shot: list[tuple[list[str], int]] = []
     for turn in range(kills):
-        # Half are about a tag that was decided before, so that there is something to undo or overturn.
+        # The second is about a tag that was decided before, so that there is something to undo or overturn.
         decisions = [
             Decision(video, random.choice(tags_of[video]), random.choice(VERDICTS[:2]))
             for video in _some(random, list(tags_of))
         ] + [earlier._replace(verdict=random.choice(VERDICTS)) for earlier in _some(random, workload.decisions)]
         uploads = []
         for number in islice(numbers, UPLOADS_PER_KILL if turn else FIRST_UPLOADS):
-            subjects = random.sample(list(TAGGED), random.choice([1, 1, 2, 3]))
-            uploads.append(upload := _upload(folder / f"clip-{number:04}.mp4", number, subjects, random))
+            footage = random.sample(list(TAGGED), random.choice([1, 1, 2, 3])), random.getrandbits(64)
+            if number % COPY_EVERY == COPY_EVERY - 1:
+                footage = random.choice(shot)
+            shot.append(footage)
+            uploads.append(upload := _upload(folder / f"clip-{number:04}.mp4", number, *footage, random))
             if not upload.broken:
-                tags_of[upload.id] = [tag for _, tags in TAGGED[subjects[0]] for tag in tags.split(", ")]
+                tags_of[upload.id] = [tag for _, tags in TAGGED[footage[0][0]] for tag in tags.split(", ")]
         workload.rounds.append((uploads, decisions))
     return workload
 
@@ -87,8 +91,8 @@ def _some(random: Random, items: list[T]) -> list[T]:
     return [random.choice(items)] if items else []
 
 
-def _upload(path: Path, number: int, subjects: list[str], random: Random) -> Upload:
-    write_clip(path, subjects, np.random.default_rng(random.getrandbits(64)))
+def _upload(path: Path, number: int, subjects: list[str], seed: int, random: Random) -> Upload:
+    write_clip(path, subjects, np.random.default_rng(seed))
     if broken := number % BROKEN_EVERY == BROKEN_EVERY - 1:
         path.write_bytes(path.read_bytes()[:1000])  # An upload that was cut off before its index.
     details: dict[str, Any] = {}
