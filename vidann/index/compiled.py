@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba.extending
@@ -22,13 +23,18 @@ class _Cache(_NumbaCache):  # type: ignore[misc]
         try:
             return super().load_overload(sig, target_context)
         except Exception:  # Damage can make Numba's reader raise anything.
-            with suppress(OSError):
-                self.flush()
+            self._forget()
             return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):
+        try:
             super().save_overload(sig, data)
+        except Exception:
+            self._forget()  # The index is written first, and may now name an older version's code.
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            Path(self._cache_file._index_path).unlink()
 
 
 def kernel(function: Function) -> Function:

@@ -179,7 +179,7 @@ def sqlite_catalog(path: Path) -> Catalog:
         read="BEGIN",
         write="BEGIN IMMEDIATE",
         claim="BEGIN IMMEDIATE",
-        advice="Check that its disk has space and that its folder can be written, which reading needs too",
+        advice="Check that its disk has space and that its folder can be written",
         scrub="PRAGMA wal_checkpoint(TRUNCATE)",
         verify="PRAGMA quick_check(1)",
     )

@@ -114,6 +114,9 @@ class S3:
         wanted = {"Bucket": bucket, "Prefix": start, "MaxKeys": size} | ({} if deep else {"Delimiter": "/"})
         with self.request(prefix) as client:
             for answer in client.get_paginator("list_objects_v2").paginate(**wanted):
+                # boto3 reads any well-formed page as a listing, and ends without a word if it is given no token.
+                if answer.get("IsTruncated", True) and not answer.get("NextContinuationToken"):
+                    raise self._outage(prefix, "its answer is not a whole ListObjectsV2 listing")
                 now = parsedate_to_datetime(answer["ResponseMetadata"]["HTTPHeaders"]["date"]).timestamp()
                 yield Page([_listed(item, now) for item in answer.get("Contents", ())], not answer.get("IsTruncated"))
 

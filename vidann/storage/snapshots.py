@@ -195,6 +195,7 @@ def open_part(objects: ObjectStore, snapshot: Snapshot, part: str) -> mmap.mmap:
     with suppress(MissingObject), objects.path(key).open("rb") as file:
         if hashlib.file_digest(file, "sha256").hexdigest() == snapshot.checksums[part]:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    objects.drop_copy(key)  # A restored object may have the same ETag as the damaged one.
     raise LibraryError(
         f"{key} in {objects.name} is missing or damaged. Run `vidann rebuild`, or `vidann snapshots rollback`."
     )
