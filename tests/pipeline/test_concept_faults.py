@@ -55,11 +55,11 @@ def test_detectors_that_fail_hold_up_no_annotation(learnt, clips, monkeypatch):
 
 
 @embedded
-def test_a_video_with_damaged_thumbnails_is_passed_over(learnt):
+def test_a_video_with_damaged_features_is_passed_over(learnt):
     with learnt.services.catalog.read() as db:
         place = db.execute(select(features).join(videos).where(videos.c.id == "cat-1.mp4")).one()
     with learnt.services.objects.path(place.pack).open("r+b") as pack:
-        pack.seek(place.thumbnails_start)
+        pack.seek(place.rows_start)
         pack.write(b"damage")
     assert {video for video, concept, *_ in with_hits(learnt) if concept == "cat"} == {
         f"cat-{n}.mp4" for n in (2, 3, 4)

@@ -70,5 +70,5 @@ def test_damaged_features_hold_up_no_other_video_and_call_for_no_endless_runs(le
     learnt.ingest(clips.new)
     learnt.extract()
     assert learnt.annotate() >= 6
-    assert "doctor --repair" in learnt.status().problems[0].reason
-    assert due(learnt) == set()
+    assert "`vidann extract`" in learnt.status().problems[0].reason
+    assert due(learnt) == {"extract"}

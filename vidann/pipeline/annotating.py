@@ -1,21 +1,21 @@
 """The task that claims videos, asks for their suggestions and stores them."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any
 
-from vidann.core.errors import LibraryError
 from vidann.models.videos import Video
 from vidann.models.worth import teaching_worth
 from vidann.pipeline.annotate import BATCH_VIDEOS
 from vidann.pipeline.asking import ask, stored_videos
 from vidann.pipeline.concepts.detecting import find_hits
 from vidann.pipeline.services import Services
-from vidann.storage import counters, hits, snapshots, suggestions, videos, work
+from vidann.storage import counters, features, hits, snapshots, suggestions, videos, work
 from vidann.storage.catalog import library_state
 from vidann.storage.indexes import open_tagger
 from vidann.storage.leases import hold_lease
 from vidann.storage.work import Claim
+
+DAMAGED = "its stored features are damaged. `vidann extract` decodes it again."
 
 
 def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, Any]:
@@ -47,16 +47,10 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
 
 
 def _readable_videos(services: Services, encoder: str, claims: Sequence[Claim]) -> dict[int, Video]:
-    """A video whose features are damaged waits, with the reason, and holds up no other."""
-    try:
-        return stored_videos(services, encoder, [claim.video for claim in claims])
-    except LibraryError as error:
-        if len(claims) > 1:
-            half = len(claims) // 2
-            return _readable_videos(services, encoder, claims[:half]) | _readable_videos(
-                services, encoder, claims[half:]
-            )
-        logging.getLogger(__name__).warning("%s", error)
+    """A video whose features are damaged waits, or its stale suggestions would queue it without end."""
+    batch = stored_videos(services, encoder, [claim.video for claim in claims])
+    if lacking := {claim.video: claim for claim in claims if claim.video not in batch}:
         with services.catalog.write() as db:
-            work.give_up(db, claims[0], str(error), set_aside=False)
-        return {}
+            for key in features.of_videos(db, encoder, lacking):
+                work.give_up(db, lacking[key], DAMAGED, set_aside=False)
+    return batch

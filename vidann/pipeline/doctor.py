@@ -12,7 +12,7 @@ from vidann.pipeline.scheduled import check_sources
 from vidann.pipeline.services import Services
 from vidann.settings import DEFAULT_ENCODER
 from vidann.storage import features, journal, ownership, packs, snapshots
-from vidann.storage.encoders import encoders_in_use, queue_extractions
+from vidann.storage.encoders import encoders_in_use
 from vidann.storage.status import read_status
 
 
@@ -76,31 +76,18 @@ def _features(services: Services, repair: bool) -> str:
     damaged = []
     for done, key in enumerate(keys):
         services.progress("Checking the features", done, len(keys))
-        if not _is_whole(services, key):
-            damaged.append(key)
+        with services.catalog.read() as db:
+            rows = features.in_packs(db, [key])
+        damaged += packs.still_in_place(services.catalog, set(rows) - packs.read_whole(services.objects, rows).keys())
     if not damaged:
         return f"{len(keys):,} packs match their checksums."
     if not repair:
         raise LibraryError(
-            f"{len(damaged):,} packs are missing or damaged, among them {damaged[0]}. Restore them from a backup, or "
-            "run `vidann doctor --repair` to extract their videos again."
+            f"The features of {len(damaged):,} videos are missing or damaged, as in {damaged[0].pack}. Restore the "
+            "packs from a backup, or run `vidann doctor --repair` to extract those videos again."
         )
-    with services.catalog.write() as db:
-        features.forget_packs(db, damaged)
-        queue_extractions(db)
-    return f"The videos of {len(damaged):,} damaged packs are queued. Run `vidann extract`."
-
-
-def _is_whole(services: Services, key: str) -> bool:
-    with services.catalog.read() as db:
-        rows = features.in_packs(db, [key])
-    try:
-        for section in packs.SECTIONS:
-            list(packs.read_places(services.objects, section, rows))
-    except LibraryError:
-        with services.catalog.read() as db:
-            return not features.in_packs(db, [key])  # It may have been compacted meanwhile.
-    return True
+    packs.extract_again(services.catalog, services.objects, damaged)
+    return f"{len(damaged):,} videos with damaged features are queued. Run `vidann extract`."
 
 
 def _snapshot(services: Services) -> str:

@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 
 from vidann.pipeline.dispatch import run_one
 from vidann.pipeline.drafts import indexed_snapshot
-from vidann.pipeline.due import is_due
+from vidann.pipeline.due import DUE_SHARE, is_due
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.services import Services
-from vidann.storage import snapshots, work
+from vidann.storage import features, snapshots, work
 from vidann.storage.catalog import library_state
 from vidann.storage.indexes import open_detectors, open_tagger
 from vidann.storage.snapshots import Snapshot
@@ -64,9 +64,18 @@ def _build(services: Services, live: Snapshot | None, encoder: str) -> Rebuilt:
             snapshot,
             checksums=snapshot.checksums | fitted["checksums"] | detectors,
             summary=fitted["summary"] | {"concepts": concepts},
-            refusal=fitted["refusal"],
+            refusal=_too_damaged(services, snapshot) or fitted["refusal"],
         )
         return _publish(services, built, live)
+
+
+def _too_damaged(services: Services, snapshot: Snapshot) -> str | None:
+    """The gate cannot tell, since it lacks the same pictures."""
+    with services.catalog.read() as db:
+        damaged = features.count_damaged(db, snapshot.encoder)
+    if damaged <= DUE_SHARE * snapshot.videos:
+        return None
+    return f"The features of {damaged:,} videos are damaged. Run `vidann extract`, then rebuild."
 
 
 def _publish(services: Services, built: Snapshot, live: Snapshot | None) -> Rebuilt:

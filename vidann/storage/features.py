@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, fun
 from vidann.storage import backups, tallies
 from vidann.storage.catalog import Record, pages
 from vidann.storage.packs import Pack
-from vidann.storage.schema import features, packs, videos
+from vidann.storage.schema import features, packs, videos, work
 from vidann.storage.schema import tallies as tallies_table
 from vidann.storage.work import KEYFRAMES
 
@@ -24,11 +24,20 @@ def is_ready(encoder: str) -> ColumnElement[bool]:
 
 
 def add(db: Connection, video: int, encoder: str, **columns: object) -> None:
+    """In place of any that are damaged."""
+    db.execute(delete(features).where(features.c.video == video, features.c.encoder == encoder))
     db.execute(insert(features), {"video": video, "encoder": encoder, **columns})
 
 
 def has_any(db: Connection, video: int) -> bool:
     return bool(db.scalar(select(videos.c.key).where(videos.c.key == video, HAS_FEATURES)))
+
+
+def count_damaged(db: Connection, encoder: str) -> int:
+    """How many videos have features, and yet wait to be extracted."""
+    waiting = select(work.c.video).where(work.c.step == encoder)
+    rows = select(func.count()).where(features.c.encoder == encoder, features.c.video.in_(waiting))
+    return db.execute(rows).scalar_one()
 
 
 def of_videos(db: Connection, encoder: str, keys: Collection[int]) -> dict[int, Record]:

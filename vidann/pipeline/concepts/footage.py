@@ -1,12 +1,10 @@
 """The library's videos as concept detectors see them."""
 
-import logging
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from vidann.concepts.interface import Footage
 from vidann.concepts.words import Words
-from vidann.core.errors import LibraryError
 from vidann.core.groups import group_number
 from vidann.core.uploads import Metadata
 from vidann.pipeline.keyframes import read_keyframes
@@ -61,25 +59,11 @@ def worded(services: Services, encoder: str) -> Iterator[tuple[Pictured, Words]]
 
 
 def read_footage(services: Services, encoder: str, keyframes: str | None, keys: Collection[int]) -> Iterator[Footage]:
-    """`keyframes` is the identity of those that are wanted. A video that lacks them so far has None.
-
-    One whose features are damaged is left out, with a warning.
-    """
+    """`keyframes` is the identity of those that are wanted. A video that lacks them so far has None."""
     for page in pages(keys, FOOTAGE_PAGE):
-        try:
-            yield from list(_read_page(services, encoder, keyframes, page))
-        except LibraryError:
-            for key in page:
-                try:
-                    yield from _read_page(services, encoder, keyframes, [key])
-                except LibraryError as error:
-                    logging.getLogger(__name__).warning("The detectors pass over a video: %s", error)
-
-
-def _read_page(services: Services, encoder: str, keyframes: str | None, page: list[int]) -> Iterator[Footage]:
-    with services.catalog.read() as db:
-        described = videos.describe(db, page)
-    frames = read_keyframes(services, keyframes, page) if keyframes else {}
-    for stored, piece in read_pieces(services.catalog, services.objects, encoder, "rows", described):
-        group = group_number(described[stored.video].group, stored.id)
-        yield Footage(stored.video, group, shots_from(piece).copy(), rows_from(piece), frames.get(stored.video))
+        with services.catalog.read() as db:
+            described = videos.describe(db, page)
+        frames = read_keyframes(services, keyframes, page) if keyframes else {}
+        for stored, piece in read_pieces(services.catalog, services.objects, encoder, "rows", described):
+            group = group_number(described[stored.video].group, stored.id)
+            yield Footage(stored.video, group, shots_from(piece).copy(), rows_from(piece), frames.get(stored.video))

@@ -1,6 +1,5 @@
 """The fingerprints and thumbnails of videos, by their serial numbers."""
 
-import logging
 from collections.abc import Collection, Iterator
 
 from vidann.index.prints.cells import Codes
@@ -8,8 +7,7 @@ from vidann.pipeline.services import Services
 from vidann.storage import copies
 from vidann.storage.catalog import Record
 from vidann.storage.encoders import encoders_in_use
-from vidann.storage.objects import MissingObject
-from vidann.storage.packs import DamagedPack, Section, read_pieces
+from vidann.storage.packs import Section, read_pieces
 from vidann.storage.pieces import fingerprints_from
 
 
@@ -19,17 +17,10 @@ def fingerprints(services: Services, serials: Collection[int]) -> Iterator[tuple
 
 
 def pieces(services: Services, serials: Collection[int], section: Section) -> Iterator[tuple[int, Record, bytes]]:
-    """From any encoder, since all store the same. A video whose piece is damaged is left out, and holds up no other."""
+    """From any encoder, since all store the same."""
     with services.catalog.read() as db:
         unread = {video.key: serial for serial, video in copies.describe(db, serials).items()}
         encoders = encoders_in_use(db)
-    try:
-        for encoder in encoders:
-            for stored, piece in read_pieces(services.catalog, services.objects, encoder, section, list(unread)):
-                yield unread.pop(stored.video), stored, piece
-    except (DamagedPack, MissingObject) as error:
-        if len(rest := list(unread.values())) == 1:
-            logging.getLogger(__name__).warning("%s", error)
-            return
-        yield from pieces(services, rest[: len(rest) // 2], section)
-        yield from pieces(services, rest[len(rest) // 2 :], section)
+    for encoder in encoders:
+        for stored, piece in read_pieces(services.catalog, services.objects, encoder, section, list(unread)):
+            yield unread.pop(stored.video), stored, piece
