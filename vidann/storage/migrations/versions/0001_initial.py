@@ -435,10 +435,11 @@ def upgrade() -> None:
         "INSERT INTO library (oldest_reader, held, closed, ruled_at, backfill_paused, counter, cleansed_at) "
         "VALUES ('0.1.0', false, false, 0, false, 0, 0)"
     )
-    for statement in (*_VIEWS, *_TRIGGERS[op.get_bind().dialect.name]):
-        op.execute(statement)
+    dialect = op.get_bind().dialect.name
+    for statement in (*_VIEWS, *_TRIGGERS[dialect]):
+        op.execute(statement.format(each="json_each" if dialect == "sqlite" else "json_array_elements"))
     keep_tallies(op.get_bind())
-    if op.get_bind().dialect.name == "postgresql":
+    if dialect == "postgresql":
         # Restoring a dump computes the view anew, and copies the column.
         op.execute("CREATE MATERIALIZED VIEW birth AS SELECT date_part('epoch', clock_timestamp()) AS born")
         op.execute("UPDATE library SET born = (SELECT born FROM birth)")
@@ -452,7 +453,10 @@ _VIEWS = (
     FROM suggestions
     JOIN videos ON videos.key = suggestions.video
     JOIN annotations ON annotations.video = suggestions.video
-    LEFT JOIN tag_rules ON tag_rules.key = suggestions.key""",
+    LEFT JOIN tag_rules ON tag_rules.key = suggestions.key
+    WHERE json_array_length(suggestions.evidence -> 'videos') = 0 OR EXISTS (
+        SELECT 1 FROM {each}(suggestions.evidence -> 'videos') cited
+        JOIN videos other ON other.key = CAST(cited.value ->> 0 AS integer) WHERE NOT other.private)""",
     """CREATE VIEW tag_decisions AS
     SELECT videos.id AS video_id, decisions.tag, decisions.accepted, decisions.decided_at, tag_rules.term AS tag_id
     FROM decisions
