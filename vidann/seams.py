@@ -39,6 +39,8 @@ def open_services(settings: Settings, progress: Progress = no_progress, *, resto
                 f"{catalog.name} was restored from a dump, and may hold videos that have been removed since. "
                 "Copy back the objects and the newest journal, then run `vidann restore`."
             )
+    if not restoring and not settings.object_store:  # Some services cannot reach a bucket. Their set-up checks it.
+        journal.require_current(catalog, objects)
     uploaded = UploadedFiles(settings.store_address(), settings.store_access())
     files = Files({"s3": source_buckets(settings), originals.SCHEME: uploaded})
     return Services(settings, catalog, objects, runner, searchers, files, progress)

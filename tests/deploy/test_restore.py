@@ -263,7 +263,7 @@ def test_a_removal_during_an_outage_is_journalled_by_the_next_ingest(library, ol
     assert "A restore could undo" in removal.stderr
     before = old.objects("journal/").keys()
     library.ingest_scheduled()
-    (saved,) = (data for key, data in old.objects("journal/").items() if key not in before)
+    (saved,) = (data for key, data in old.objects("journal/").items() if key not in before and key.endswith(".journal"))
     assert b'"id":"cat-1.mp4"' in saved
     assert b"title" not in saved
 

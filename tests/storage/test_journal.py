@@ -8,6 +8,7 @@ import pytest
 
 from tests.libraries import write_manifest
 from vidann import Library
+from vidann.core.errors import LibraryError
 from vidann.storage import videos
 
 IDS = list("abcdef")
@@ -67,3 +68,21 @@ def test_a_restore_keeps_the_uploads_that_came_after_the_backup(tmp_path):
     assert (restored.lost_uploads, restored.unclaimed_uploads) == (1, 2)
     left = {(path.parent.name, path.read_bytes()) for path in backup.glob("objects/[ou]*/*")}
     assert left == {("originals", b"kept"), ("unclaimed", b"new bytes"), ("unclaimed", b"late")}
+
+
+@pytest.mark.parametrize("since", ["upload", "removal"])
+def test_a_catalog_from_an_earlier_time_is_refused_until_it_is_restored(tmp_path, since):
+    home, earlier = tmp_path / "library", tmp_path / "earlier"
+    with Library(home) as library:
+        library.upload("first", io.BytesIO(b"first"))
+    shutil.copytree(home, earlier, ignore=shutil.ignore_patterns("objects"))
+    with Library(home) as library:
+        library.remove("first") if since == "removal" else library.upload("late", io.BytesIO(b"late"))
+    shutil.move(home / "objects", earlier)
+    with pytest.raises(LibraryError, match="run `vidann restore`"), Library(earlier) as library:
+        library.show("first") if since == "removal" else library.collect()
+    with Library(earlier) as library:
+        library.restore()
+        library.collect()
+    left = {path.read_bytes() for path in earlier.glob("objects/[ou]*/*")}
+    assert left == (set() if since == "removal" else {b"first", b"late"})

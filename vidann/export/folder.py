@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 from uuid import uuid4
 
-from vidann.core.errors import Unavailable
+from vidann.core.errors import DISK_ERRNOS, Unavailable, disk_failure
 
 MAX_NAME_BYTES = 200
 # What some file system refuses or changes: these signs, a dot or a space at the end, and Windows' device names.
@@ -37,7 +37,9 @@ def write_files(folder: Path, ending: str, texts: Iterable[tuple[str, str]]) -> 
             mine.add(_replace(path, text))
             written.files += 1
         except OSError as error:
-            written.problems.append(f"{path} cannot be written: {error.strerror}. Check its folder and the free space.")
+            if error.errno in DISK_ERRNOS:
+                raise disk_failure(error, path) from error
+            written.problems.append(f"{path} cannot be written: {error.strerror}. Check its folder.")
     return written
 
 

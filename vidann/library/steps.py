@@ -17,7 +17,7 @@ from vidann.pipeline.scheduled import ingest_scheduled
 from vidann.seams import library_exists
 from vidann.settings import EMBEDDED
 from vidann.sources import SourceOptions, SourceReport
-from vidann.storage import reports, videos, work
+from vidann.storage import journal, reports, videos, work
 from vidann.storage.catalog import library_state, pages
 from vidann.storage.status import VideoState, read_videos
 from vidann.storage.suggestions import Suggestions
@@ -55,10 +55,12 @@ class Steps(Base):
         if dry_run and not library_exists(self.settings):
             return self._rehearse(sources, options, limit)
         names = [os.fspath(source) for source in sources]
+        journal.require_current(self.services.catalog, self.services.objects)
         return ingest(self.services, names, options or SourceOptions(), limit=limit, dry_run=dry_run, backfill=backfill)
 
     def ingest_scheduled(self) -> Ingested:
         """Catalog the changed rows of the `uploads` table, and those of the `sources` setting that are due."""
+        journal.require_current(self.services.catalog, self.services.objects)
         return ingest_scheduled(self.services)
 
     def pending(self) -> Pending:

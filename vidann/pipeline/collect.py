@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass
 
 from vidann.pipeline import copies
 from vidann.pipeline.services import Services
-from vidann.storage import codebooks, features, originals, ownership, packs, prints, snapshots, uploads
+from vidann.storage import codebooks, features, journal, originals, ownership, packs, prints, snapshots, uploads
 from vidann.storage.catalog import PAGE, Record, pages
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
-from vidann.storage.objects import COLLECTED_AREAS, MissingObject
+from vidann.storage.objects import COLLECTED_AREAS
 
 PACK_BYTES = 32 << 20
 """Large enough that a rebuild reads few objects, and small enough to rewrite for one removal."""
@@ -99,21 +99,15 @@ def _fill(chosen: Sequence[Record]) -> Iterator[list[str]]:
 def _merge(services: Services, keys: list[str]) -> None:
     with services.catalog.read() as db:
         rows = features.in_packs(db, keys)
-    contents: dict[Record, dict[packs.Section, bytes]] = {row: {} for row in rows}
-    try:
-        for section in packs.SECTIONS:
-            for row, piece in packs.read_places(services.objects, section, rows):
-                contents[row][section] = piece
-    except MissingObject as error:
-        with services.catalog.read() as db:
-            if features.in_packs(db, [error.key]):
-                raise
-        return  # Another collection has merged it.
-    if rows:
-        pack = packs.write_pack(services.objects, list(contents.values()))
+    whole = packs.read_whole(services.objects, rows)
+    # A damaged pack stays until its videos have new features.
+    damaged = packs.still_in_place(services.catalog, set(rows) - whole.keys())
+    packs.extract_again(services.catalog, services.objects, damaged)
+    if whole:
+        pack = packs.write_pack(services.objects, list(whole.values()))
         with services.catalog.write() as db:
             packs.register(db, pack)
-            features.move(db, rows, pack)
+            features.move(db, list(whole), pack)
 
 
 def _sweep(services: Services) -> int:
@@ -132,6 +126,8 @@ def _sweep(services: Services) -> int:
     for page in pages(stored.key for stored in objects.list(f"{originals.AREA}/")):
         with catalog.read() as db:
             garbage = originals.unused(db, page)
+        if journal.unknown(catalog, originals.leases_of(garbage)):  # Such a file may be its video's only copy.
+            raise journal.older_than(catalog, objects)
         objects.delete(garbage)
         deleted += len(garbage)
     return deleted

@@ -47,6 +47,8 @@ def upload(services: Services, video_id: str, stream: BinaryIO, said: Metadata) 
         return _store(services, video_id, said)
     with hold_lease(services.catalog, services.settings.lease_seconds) as lease:
         key = originals.key(lease)
+        with services.catalog.write() as db:
+            journal.note_upload(db, lease)
         stream.seek(0)
         services.objects.put_stream(key, stream)
         # If another request's copy came first, this one waits for the next collection.

@@ -53,6 +53,7 @@ def restore(services: Services, *, repair: bool = False) -> Restored:
     with catalog.write() as db:
         backups.note_restored(db)
     ownership.take(catalog, objects)
+    objects.delete([journal.LATEST])  # Its entry may have been lost with the store.
     journal.save(catalog, objects)
     return Restored(removed, made_private, len(lost_packs), len(lost_snapshots), lost_uploads, unclaimed)
 
@@ -73,13 +74,13 @@ def _check_uploads(services: Services) -> tuple[int, int]:
 
 
 def _keep_unclaimed(services: Services, key: str, size: int) -> bool:
-    """A removed video's file is left to collection."""
+    """A removed video's file is deleted."""
     with services.files.open(originals.location(key)) as stream:
         content = content_hash(stream, size)
         with services.catalog.read() as db:
-            if videos.removed(db, (), [content]):
-                return False
-        stream.seek(0)
-        services.objects.put_stream(key.replace(originals.AREA, originals.UNCLAIMED, 1), stream)
+            kept = not videos.removed(db, (), [content])
+        if kept:
+            stream.seek(0)
+            services.objects.put_stream(key.replace(originals.AREA, originals.UNCLAIMED, 1), stream)
     services.objects.delete([key])
-    return True
+    return kept

@@ -5,7 +5,9 @@ An entry is noted in the transaction that makes the change and saved afterwards,
 
 import json
 import logging
+import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -15,10 +17,12 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from vidann.core.errors import LibraryError, Unavailable
 from vidann.storage.catalog import PAGE, Catalog, Now, Record, advance, pages, to_json
-from vidann.storage.objects import ObjectStore
+from vidann.storage.objects import MissingObject, ObjectStore
 from vidann.storage.schema import journal
 
 AREA = "journal"
+LATEST = f"{AREA}/latest"
+"""The token of the last saved entry. One request for it tells whether a catalog has gone back in time."""
 Kind = Literal["removed", "readmitted", "private", "public"]
 
 _UNSAVED = journal.c.unsaved.is_not(None)
@@ -73,6 +77,8 @@ def save(catalog: Catalog, objects: ObjectStore) -> None:
             # Named after the last, so that a catalog which knows that one knows them all.
             name = f"{datetime.fromtimestamp(entries[-1]['at'], UTC):%Y%m%d-%H%M%S}.{entries[-1]['token']}"
             objects.put(f"{AREA}/{name}.journal", to_json(entries).encode())
+            if not _is_ahead(catalog, objects):
+                objects.put(LATEST, entries[-1]["token"].encode())
             with catalog.write() as db:
                 saved = journal.c.token.in_([entry["token"] for entry in entries])
                 db.execute(update(journal).where(saved).values(unsaved=None))
@@ -82,14 +88,41 @@ def save(catalog: Catalog, objects: ObjectStore) -> None:
         )
 
 
+def require_current(catalog: Catalog, objects: ObjectStore) -> None:
+    """Refuse a catalog that lacks the latest removal. A store that is down holds up nothing."""
+    with suppress(Unavailable):
+        if _is_ahead(catalog, objects):
+            raise older_than(catalog, objects)
+
+
+def older_than(catalog: Catalog, objects: ObjectStore) -> LibraryError:
+    return LibraryError(
+        f"{catalog.name} lacks removals or uploads that {objects.name} records, as after a recovery to an earlier "
+        "time. Check that they belong together, then run `vidann restore`."
+    )
+
+
+def _is_ahead(catalog: Catalog, objects: ObjectStore) -> bool:
+    try:
+        token = objects.get(LATEST)
+    except MissingObject:
+        return False
+    return bool(re.fullmatch(b"[0-9a-f]{32}", token) and unknown(catalog, [token.decode()]))
+
+
+def note_upload(db: Connection, token: str) -> None:
+    """Before its file is written, so that collection can tell a file that this catalog let go from one it never met."""
+    db.execute(insert(journal).values(token=token, number=0))
+
+
 def lost(catalog: Catalog, objects: ObjectStore) -> list[Entry]:
     """The saved entries that this catalog does not know, in the order in which they were made."""
     found: dict[str, Entry] = {}
     for keys in pages(stored.key for stored in objects.list(f"{AREA}/") if stored.key.endswith(".journal")):
         named = {key: key.split(".")[-2] for key in keys}
-        unknown = _unknown(catalog, named.values())
-        found |= {entry.token: entry for key in keys if named[key] in unknown for entry in _read(objects, key)}
-    return sorted((found[token] for token in _unknown(catalog, found)), key=lambda entry: (entry.number, entry.at))
+        new = unknown(catalog, named.values())
+        found |= {entry.token: entry for key in keys if named[key] in new for entry in _read(objects, key)}
+    return sorted((found[token] for token in unknown(catalog, found)), key=lambda entry: (entry.number, entry.at))
 
 
 def mark_known(db: Connection, entries: Collection[Entry]) -> None:
@@ -97,12 +130,12 @@ def mark_known(db: Connection, entries: Collection[Entry]) -> None:
         db.execute(insert(journal), [{"token": entry.token, "number": entry.number} for entry in entries])
 
 
-def _unknown(catalog: Catalog, tokens: Iterable[str]) -> set[str]:
-    unknown: set[str] = set()
+def unknown(catalog: Catalog, tokens: Iterable[str]) -> set[str]:
+    found: set[str] = set()
     for page in pages(tokens):
         with catalog.read() as db:
-            unknown |= set(page).difference(db.scalars(select(journal.c.token).where(journal.c.token.in_(page))))
-    return unknown
+            found |= set(page).difference(db.scalars(select(journal.c.token).where(journal.c.token.in_(page))))
+    return found
 
 
 def _read(objects: ObjectStore, key: str) -> list[Entry]:

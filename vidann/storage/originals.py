@@ -25,6 +25,11 @@ def key(lease: str) -> str:
     return f"{AREA}/{lease}"
 
 
+def leases_of(keys: Collection[str]) -> list[str]:
+    """Those that wrote whole files."""
+    return [one.removeprefix(key("")) for one in keys if key_at(location(one))]
+
+
 def location(key: str) -> str:
     return f"{SCHEME}://{key}"
 

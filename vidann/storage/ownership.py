@@ -5,6 +5,7 @@ from uuid import uuid4
 from sqlalchemy import func, update
 
 from vidann.core.errors import LibraryError
+from vidann.storage import journal
 from vidann.storage.catalog import Catalog, library_state
 from vidann.storage.objects import MissingObject, ObjectStore
 from vidann.storage.schema import library
@@ -15,15 +16,16 @@ KEY = "journal/owner"
 def require(catalog: Catalog, objects: ObjectStore) -> None:
     """The first catalog to ask owns the store."""
     try:
-        owner = objects.get(KEY).decode()
+        owner = objects.get(KEY)
     except MissingObject:
         take(catalog, objects)
         return
-    if owner != _name(catalog):
+    if owner != _name(catalog).encode():
         raise LibraryError(
             f"{objects.name} belongs to another catalog than {catalog.name}, so it was left alone. Correct the "
             "settings, or restore that catalog's backup. If it is lost for good, run `vidann restore`."
         )
+    journal.require_current(catalog, objects)
 
 
 def take(catalog: Catalog, objects: ObjectStore) -> None:

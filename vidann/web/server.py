@@ -10,6 +10,7 @@ import uvicorn
 
 from vidann.core.errors import UsageError
 from vidann.library import Library
+from vidann.storage import journal
 from vidann.web.app import LOOPBACK, create_app
 from vidann.web.bodies import JSON_BYTES
 
@@ -50,6 +51,7 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(library: Library, host: str, port: int, *, work: bool, say: Callable[[str], None]) -> None:
     """Until Ctrl-C or SIGTERM."""
     server = make_server(library, host, work=work)
+    journal.require_current(library.services.catalog, library.services.objects)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     for name, level in (("vidann.web", logging.INFO), ("vidann.pipeline.extract", logging.WARNING)):
