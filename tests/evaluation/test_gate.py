@@ -20,10 +20,10 @@ def shuffled(videos, seed=0):
     return [retagged(one, videos[other].metadata.tags) for one, other in zip(videos, order, strict=True)]
 
 
-def verdict(live, videos, *, same_encoder=True, hidden=()):
+def verdict(live, videos, *, same_encoder=True, hidden=(), same_rules=True):
     new = Site(videos)
     searcher = live.searcher if same_encoder else None
-    return judge(new.tagger, live.tagger, ListedTeachers(videos), new.searcher, searcher, hidden)
+    return judge(new.tagger, live.tagger, ListedTeachers(videos), new.searcher, searcher, hidden, same_rules=same_rules)
 
 
 @pytest.fixture(scope="module", params=[0, 1])
@@ -85,3 +85,13 @@ def test_old_tags_that_were_shuffled_show_on_the_videos_tagged_since():
 
 def test_a_blind_encoder_is_held_back(live, seed):
     assert verdict(live, library(32, seed, noise=20), same_encoder=False)
+
+
+@pytest.mark.parametrize("count", [32, 80])
+def test_a_change_of_rules_excuses_a_harder_task_but_not_shuffled_tags(live, seed, count):
+    videos = library(count, seed)
+    assert verdict(live, videos, same_rules=False) == ""
+    assert verdict(live, [retagged(one, one.metadata.tags[1:]) for one in videos], same_rules=False) == ""
+    assert verdict(live, shuffled(videos, seed), same_rules=False)
+    if count > len(live.videos):
+        assert verdict(live, live.videos + shuffled(videos[32:], seed), same_rules=False)

@@ -12,10 +12,11 @@ from vidann.core.neighbours import Searcher
 from vidann.metrics.folds import spread_sample
 from vidann.metrics.skill import skills
 from vidann.models.batch import Batch
+from vidann.models.corpus import Corpus
 from vidann.models.tagger import Tagger, in_batches
 from vidann.models.trials import MAX_PER_GROUP, Training
 from vidann.models.videos import Teachers, Video
-from vidann.text.sparse import entry_rows, find, select
+from vidann.text.sparse import entry_rows, find, select, values_at
 
 # Fewer videos than this show nothing, and more than the second add only time.
 MIN_VIDEOS, MAX_VIDEOS = 10, 600
@@ -41,7 +42,8 @@ def judge(
 ) -> str:
     """Empty if the new snapshot may be published, and otherwise the reason. `hidden` videos take no part.
 
-    Once tags have been blocked, merged or closed, the score stored with the live snapshot is for another task.
+    Once tags have been blocked, merged or closed, the score stored with the live snapshot is for another task, and
+    a fall from it counts only if it is to near luck and tags have moved between videos.
     """
     unseen = np.unique(np.fromiter(hidden, np.int32))
     training = Training(teachers, new.corpus, new_searcher, np.union1d(new.unlearnt, unseen))
@@ -50,20 +52,22 @@ def judge(
     measured = np.isfinite(fresh)
     now, before = new.fusion.record, live.fusion.record
 
+    _, here, there = np.intersect1d(now.videos, before.videos, return_indices=True)
+
     if measured.sum() >= MIN_VIDEOS:
         # Both snapshots fail alike on videos whose own tags are wrong, so comparing the two would not show it.
-        failing = _worse(fresh[measured], before.skills) and np.nanmean(fresh) < _LUCK_SHARE * before.skills.mean()
-        if same_rules and failing and (share >= MIN_LOSS or _worse(now.skills, before.skills)):
+        usual = before.skills if same_rules else now.skills[here]
+        if _near_luck(fresh[measured], usual) and (share >= MIN_LOSS or _worse(now.skills, usual)):
             return (
-                f"The new snapshot scores {np.nanmean(fresh):.2f} on {measured.sum()} newly tagged videos, where the "
-                f"live one scored {before.skills.mean():.2f} on its own (0 is luck), so their tags may be wrong."
+                f"The new snapshot scores {np.nanmean(fresh):.2f} on {measured.sum()} newly tagged videos, where "
+                f"earlier ones scored {usual.mean():.2f} (0 is luck), so their tags may be wrong."
             )
         if live_searcher:
             old = np.nan_to_num(skills(_scores(live, live_searcher, unseen, videos, new), truth))
-            return _verdict(fresh[measured], old[measured], "newly tagged videos")
-    if not same_rules:
+            if (reason := _verdict(fresh[measured], old[measured], "newly tagged videos")) or same_rules:
+                return reason
+    if not same_rules and not (_near_luck(now.skills, before.skills) and _moved(new.corpus, live.corpus) >= MIN_LOSS):
         return ""
-    _, here, there = np.intersect1d(now.videos, before.videos, return_indices=True)
     if len(here) >= max(MIN_VIDEOS, len(before.videos) // 2):
         return _verdict(now.skills[here], before.skills[there], "held-out videos")
     return _verdict(now.skills, before.skills, "held-out videos")
@@ -104,6 +108,19 @@ def _worse(new: Skills, live: Skills) -> bool:
         return False
     error = np.sqrt(sum(max(own.std(), _MIN_SPREAD) ** 2 / len(own) for own in (new, live)))
     return bool(live.mean() - new.mean() > max(MIN_LOSS * live.mean(), MIN_ERRORS * error))
+
+
+def _near_luck(new: Skills, usual: Skills) -> bool:
+    return _worse(new, usual) and bool(new.mean() < _LUCK_SHARE * usual.mean())
+
+
+def _moved(new: Corpus, live: Corpus) -> float:
+    """The share of the live snapshot's uses of tags that are gone, though the video and the tag are still there."""
+    tags = select(live.weights, live.weights.data > 0)
+    places = find(new.keys, live.keys)[entry_rows(tags)]
+    words = new.vocabulary.numbers_of(live.vocabulary)[tags.indices]
+    both = (places >= 0) & (words >= 0)
+    return float((values_at(new.weights, places[both], words[both]) <= 0).sum() / max(both.sum(), 1))
 
 
 def _verdict(new: Skills, live: Skills, videos: str) -> str:
