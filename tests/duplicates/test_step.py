@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 from tests.duplicates.footage import codes, moving, noisy, pairs, put, save
 from tests.libraries import write_manifest
 from vidann.cli import app
-from vidann.core.errors import InputError
+from vidann.concepts.definitions import Concept
+from vidann.core.errors import InputError, LibraryError
 from vidann.core.uploads import Metadata
 from vidann.models.tagger import Tagger
 from vidann.pipeline import copies, teachers
@@ -168,6 +169,7 @@ def test_copies_are_one_user_of_a_tag_and_keep_their_snapshot_s_group(library, m
 
     library.remove("v0")
     library.find_copies()
+    library.concepts().train([Concept("common", "common")])
     monkeypatch.setattr(Tagger, "suggest", suggest)
     library.annotate()
     assert asked == {key: group for key, group in learnt.items() if key != 1}
@@ -180,6 +182,9 @@ def test_a_large_backlog_does_not_hold_up_a_rebuild(library, monkeypatch, caplog
     library.rebuild()
     assert "compare_prints" not in library.services.runner.ran
     assert "have not been compared" in caplog.text
+    with pytest.raises(LibraryError, match="no tagged videos"):
+        library.evaluate()
+    assert "compare_prints" in library.services.runner.ran
 
 
 @embedded

@@ -211,3 +211,15 @@ def test_wrong_requests_say_what_to_do(learnt, tmp_path):
     with pytest.raises(InputError, match="no usable row"):
         concepts.train(write_csv(tmp_path / "bad.csv", "name,query", [("cat", "cat & (")]))
     assert not concepts.states()
+
+
+@embedded
+def test_cross_validation_holds_a_video_out_with_its_copies(learnt, folder):
+    for n in (1, 2, 3, 4):
+        (folder / f"again-{n}.mp4").write_bytes((folder / f"cat-{n}.mp4").read_bytes() + b"\0" * 8)
+        shutil.copy(folder / f"cat-{n}.json", folder / f"again-{n}.json")
+    learnt.ingest(folder)
+    learnt.extract()
+    (cat,) = learnt.concepts().evaluate(THREE[:1], folds=100)
+    assert cat.score.all.relevant == 8
+    assert cat.score.repeated_share < 0.25  # Each of the 8, of 16, has a copy.

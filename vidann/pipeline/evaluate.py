@@ -5,6 +5,7 @@ from functools import partial
 from vidann.core.errors import LibraryError
 from vidann.evaluation import protocols
 from vidann.evaluation.results import Evaluation
+from vidann.pipeline.copies import find_copies
 from vidann.pipeline.drafts import indexed_snapshot
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.priors import gather_priors
@@ -14,6 +15,7 @@ from vidann.pipeline.teachers import StoredTeachers
 
 def evaluate(services: Services, folds: int, max_videos: int) -> Evaluation:
     encoder = settle_encoder(services)
+    find_copies(services)  # However many wait: a copy that votes for its original would flatter every figure.
     with indexed_snapshot(services, encoder) as (snapshot, chunks):
         if not chunks:
             raise LibraryError("There are no tagged videos to evaluate on. Add some with `vidann run SOURCE`.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from sqlalchemy import Connection, func, insert, select, union
+from sqlalchemy import Connection, func, insert, literal, select, union
 
 from vidann.storage.catalog import PAGE, Record
 from vidann.storage.schema import videos
@@ -35,6 +35,11 @@ def members(db: Connection) -> Iterable[Record]:
 
 def store(db: Connection, snapshot: str, numbers: Sequence[tuple[int, int]]) -> None:
     db.execute(insert(joined_groups), [{"snapshot": snapshot, "video": key, "number": n} for key, n in numbers])
+
+
+def inherit(db: Connection, snapshot: str, source: str) -> None:
+    rows = select(literal(snapshot), *joined_groups.c["video", "number"]).where(joined_groups.c.snapshot == source)
+    db.execute(insert(joined_groups).from_select(["snapshot", "video", "number"], rows))
 
 
 def of_videos(db: Connection, snapshot: str, keys: Collection[int]) -> dict[int, int]:

@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -50,6 +50,10 @@ class Choice:
     videos: list[Chosen]
     shares: Floats | None = None
     """(concepts,) how many of the library's videos each query matches, among those that it can tell about."""
+
+    def regrouped(self, groups: Mapping[int, int]) -> "Choice":
+        moved = (replace(one.video, group=groups.get(one.video.key, one.video.group)) for one in self.videos)
+        return Choice([Chosen(video, one.known) for video, one in zip(moved, self.videos, strict=True)], self.shares)
 
 
 class Sample(Generic[T]):

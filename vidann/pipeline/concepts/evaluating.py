@@ -20,6 +20,8 @@ from vidann.pipeline.concepts.detecting import score_shots
 from vidann.pipeline.concepts.footage import pictured_pages
 from vidann.pipeline.concepts.ranking import ShotList, shot_name
 from vidann.pipeline.concepts.training import gather, tally, train_those_with_enough
+from vidann.pipeline.copies import find_copies
+from vidann.pipeline.copies.grouping import groups_of_copies
 from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.keyframes import ensure_keyframes
 from vidann.pipeline.services import Services
@@ -73,11 +75,15 @@ def evaluate(
     """Against `labels`, or else against what each run learns from."""
     encoder = settle_encoder(services)
     judged = None if labels is None else _judged_videos(services, encoder, labels, reference)
+    groups = {}
+    if judged is None:  # A given test set is taken as it is, and `repeated` tells of its copies.
+        find_copies(services)
+        groups = groups_of_copies(services)
     results = []
     for run in sorted({each.run for each in wanted}):
         own, weak = [each for each in wanted if each.run == run], RUNS[run].weak
         keyframes = ensure_keyframes(services) if RUNS[run].needs_keyframes else None
-        choice = choose(services, encoder, own, weak=weak)
+        choice = choose(services, encoder, own, weak=weak).regrouped(groups)
         everything = gather(services, encoder, keyframes, own, choice, weak=weak)
         tests = choice.videos if judged is None else judged
         tests = [each for each in tests if not reference or each.video.key in reference.spans]

@@ -11,7 +11,7 @@ from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.keyframes import ensure_keyframes, has_pictures
 from vidann.pipeline.rebuild import rebuild
 from vidann.pipeline.services import Services
-from vidann.storage import concepts, snapshots
+from vidann.storage import concepts, joined_groups, snapshots
 from vidann.storage.catalog import library_state
 from vidann.storage.indexes import detectors_part
 from vidann.storage.snapshots import Snapshot
@@ -81,6 +81,7 @@ def _replace_detectors(services: Services, live: Snapshot) -> bool:
         with services.catalog.write() as db:
             summary = live.summary | {"concepts": tallies, COPY_OF: origin(live)}
             snapshot = snapshots.amend(db, snapshot, checksums=checksums, summary=summary, **learnt)
+            joined_groups.inherit(db, snapshot.id, live.id)
         services.searchers.preload(snapshot)
         with services.catalog.write() as db:
             return snapshots.publish_if_unchanged(db, snapshot, live.id)

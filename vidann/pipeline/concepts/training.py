@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vidann.concepts.interface import LACKS, SHOWS, Detectors, Example, Training
+from vidann.concepts.interface import LACKS, SHOWS, Detectors, Example, Footage, Training
 from vidann.concepts.runs import RUNS
 from vidann.concepts.thinning import thinned
 from vidann.core.arrays import nest, pack_json
@@ -14,6 +14,7 @@ from vidann.core.errors import LibraryError
 from vidann.features.encoders import tag_vectors
 from vidann.pipeline.concepts.choosing import Choice, choose
 from vidann.pipeline.concepts.footage import read_footage
+from vidann.pipeline.copies.grouping import groups_of_copies
 from vidann.pipeline.delivery import ready_encoder
 from vidann.pipeline.keyframes import keyframes_identity
 from vidann.pipeline.services import Services
@@ -34,7 +35,7 @@ def train_detectors(services: Services, snapshot: str, run: str, keys: Sequence[
     if not wanted:  # They were removed meanwhile.
         return {"checksums": {}, "concepts": {}}
     keyframes = keyframes_for(services, run)
-    choice = choose(services, encoder, wanted, weak=RUNS[run].weak)
+    choice = choose(services, encoder, wanted, weak=RUNS[run].weak).regrouped(groups_of_copies(services))
     training = gather(services, encoder, keyframes, wanted, choice, weak=RUNS[run].weak)
     tallies = tally(training, run)
     with services.catalog.read() as db:
@@ -71,8 +72,13 @@ def gather(
     weak: bool,
 ) -> Training:
     by_key = {each.video.key: each for each in choice.videos}
+
+    def example(footage: Footage) -> Example:
+        chosen = by_key[footage.key]
+        return Example(replace(footage, group=chosen.video.group), chosen.labels(footage.shots, wanted))
+
     examples = [
-        thinned(Example(footage, by_key[footage.key].labels(footage.shots, wanted)), MOST_KEYFRAMES // len(by_key))
+        thinned(example(footage), MOST_KEYFRAMES // len(by_key))
         for footage in read_footage(services, encoder, keyframes, sorted(by_key))
         if (footage.keyframes if keyframes else footage.rows)
     ]

@@ -8,10 +8,17 @@ from vidann.storage.catalog import pages
 
 
 def record_groups(services: Services, snapshot: str) -> None:
+    for page in pages(groups_of_copies(services).items(), 10_000):
+        with services.catalog.write() as db:
+            joined_groups.store(db, snapshot, page)
+
+
+def groups_of_copies(services: Services) -> dict[int, int]:
+    """By key, for the videos that the copies found so far put in another group than their own."""
     with services.catalog.read() as db:
         links = [Link(*row) for row in joined_groups.links(db)]
         if not links:
-            return
+            return {}
         own, names = {}, set()
         for key, video_id, group in joined_groups.linked_videos(db):
             own[key] = group_number(group, video_id)
@@ -21,6 +28,4 @@ def record_groups(services: Services, snapshot: str) -> None:
         if following := {name: moved[number] for name in sizes if (number := group_number(name, "")) in moved}:
             members = joined_groups.members(db)
             numbers = {key: following[name] for key, name in members if name in following} | numbers
-    for page in pages(numbers.items(), 10_000):
-        with services.catalog.write() as db:
-            joined_groups.store(db, snapshot, page)
+    return numbers
