@@ -1,7 +1,7 @@
 """Which video in the catalog an upload is, if any."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from itertools import islice
 
@@ -10,11 +10,24 @@ from sqlalchemy import Connection
 from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import File, Upload
 from vidann.sources import Files, locations
+from vidann.sources.values import clean
 from vidann.storage import videos
+from vidann.storage.catalog import pages
 from vidann.storage.videos import Identity
 
 MOST_COPIES = 25
 """How many videos with the same bytes are looked for at their old places. In a bucket, each costs a request."""
+
+
+def listed_videos(db: Connection, written: Iterable[str]) -> dict[str, tuple[int, str]]:
+    """The key and id of each video that a user's list names: exactly, or but for padding, or with backslashes."""
+    spellings = {text: (locations.as_id(text), clean(text), clean(text).replace("\\", "/")) for text in written}
+    known = {
+        video.id: (key, video.id)
+        for page in pages({each for some in spellings.values() for each in some})
+        for key, video in videos.identities(db, "id", page).items()
+    }
+    return {text: known[each] for text, some in spellings.items() for each in reversed(some) if each in known}
 
 
 class Known:

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import cast
 
+from vidann.pipeline.identity import listed_videos
 from vidann.pipeline.rules import current_rules
 from vidann.pipeline.services import Services
-from vidann.sources import SourceReport, locations
+from vidann.sources import SourceReport
 from vidann.sources.limits import MAX_TAG
 from vidann.sources.lists import ListedDecision
-from vidann.sources.values import clean
-from vidann.storage import decisions, videos
+from vidann.storage import decisions
 from vidann.storage.catalog import pages
 from vidann.storage.decisions import Verdict
 from vidann.text.tags import tag_key
@@ -34,26 +34,17 @@ def review(services: Services, listed: Iterable[ListedDecision], report: SourceR
     for page in pages(listed, PAGE):
         rules = current_rules(services.catalog)
         with services.catalog.write() as db:
-            found = videos.identities(db, "id", {spelling for one in page for spelling in _spellings(one.id)})
-            key_of = {video.id: key for key, video in found.items()}
+            found = listed_videos(db, (one.id for one in page))
             for one in page:
-                video_id = next((spelling for spelling in _spellings(one.id) if spelling in key_of), None)
                 tag, fault = one.tag, ""
-                if video_id is None:
+                if one.id not in found:
                     fault = f"the library has no video {one.id!r}. Check the id, or ingest the video first."
                 elif not tag_key(tag) or len(tag) > MAX_TAG:
                     fault = f"a tag needs 1 to {MAX_TAG} characters. Correct it."
-                elif decisions.decide(
-                    db, key_of[video_id], video_id, rules.spellings(tag), tag, cast(Verdict, one.verdict)
-                ):
+                elif decisions.decide(db, *found[one.id], rules.spellings(tag), tag, cast(Verdict, one.verdict)):
                     done[one.verdict] += 1
                 else:
                     report.note(f"{one.origin}: there was no decision to undo.")
                 if fault:
                     report.problem(f"{one.origin}: {fault}")
     return Reviewed(done["accept"], done["reject"], done["undo"], report)
-
-
-def _spellings(video_id: str) -> tuple[str, str, str]:
-    """As given, then without a spreadsheet's padding, then with a path's backslashes turned."""
-    return locations.as_id(video_id), clean(video_id), clean(video_id).replace("\\", "/")

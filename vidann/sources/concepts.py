@@ -9,7 +9,7 @@ from vidann.concepts.judgements import Judgement, ReferenceShot
 from vidann.core.errors import InputError
 from vidann.sources.files import Files
 from vidann.sources.limits import MAX_NAME, MAX_TAG
-from vidann.sources.lists import Cells, cell_text, read_rows
+from vidann.sources.lists import Cells, cell_id, cell_text, read_rows
 from vidann.sources.options import SourceOptions
 from vidann.sources.report import SourceReport
 from vidann.sources.times import Times
@@ -104,9 +104,9 @@ def read_reference_shots(path: str, options: SourceOptions, files: Files, report
 
     def shot(origin: str, cells: Cells) -> ReferenceShot:
         # Counted first, so that a bad row does not rename those after it.
-        rows[cell_text(cells, "video", MAX_NAME)] += 1
+        rows[tidy := cell_text(cells, "video", MAX_NAME)] += 1
         video, start, end = _span(cells, times)
-        name = checked_id(_optional(cells, "shot")) or f"{video}_{rows[video]}"
+        name = checked_id(_optional(cells, "shot")) or f"{tidy}_{rows[tidy]}"
         if name in origins:
             raise InputError(
                 f"the shot {quoted(name)} is already listed ({origins[name]}). "
@@ -131,7 +131,7 @@ def _count(text: str) -> int:
 
 
 def _span(cells: Cells, times: Times) -> tuple[str, float, float]:
-    video = checked_id(cell_text(cells, "video", MAX_NAME))
+    video = cell_id(cells, "video")
     start, end = times.seconds(start=cell_text(cells, "start", MAX_TAG), end=cell_text(cells, "end", MAX_TAG))
     if end <= start:
         raise InputError(f"the end, {end:g} s, is not after the start, {start:g} s. Correct one of them.")

@@ -64,9 +64,7 @@ def read_decisions(path: str, options: SourceOptions, files: Files, report: Sour
             return None
         if word.lower() not in _VERDICTS:
             raise InputError(f"the decision is {quoted(word)}. Write accept, reject or undo.")
-        checked_id(cell_text(cells, "id", MAX_NAME))
-        # As written, since an id that is a file's name may start with a space.
-        video_id = locations.printable(from_text_cell(as_text(cells["id"][0], "id")))
+        video_id = from_text_cell(cell_id(cells, "id"))
         return ListedDecision(
             origin, video_id, from_text_cell(cell_text(cells, "tag", MAX_TAG)), _VERDICTS[word.lower()]
         )
@@ -147,6 +145,12 @@ def cell_text(cells: Cells, field: str, limit: int, *, needed: bool = True) -> s
     if needed and not text:
         raise InputError(f"the {field} is empty. Fill it in.")
     return text
+
+
+def cell_id(cells: Cells, field: str) -> str:
+    """A video's id as it was written, since one that is a file's name may start with a space."""
+    checked_id(cell_text(cells, field, MAX_NAME))
+    return locations.printable(as_text(cells[field][0], field))
 
 
 def _part(cell: object, separator: str | None) -> list[object]:

@@ -11,10 +11,10 @@ from vidann.concepts.definitions import Concept, concept_key
 from vidann.concepts.judgements import Judged, Judgement
 from vidann.concepts.runs import DEFAULT_RUN, JUDGED_RUN, RUNS
 from vidann.core.errors import InputError, UsageError
+from vidann.pipeline.identity import listed_videos
 from vidann.pipeline.services import Services
 from vidann.sources import SourceReport
-from vidann.storage import concepts, videos
-from vidann.storage.catalog import pages
+from vidann.storage import concepts
 from vidann.storage.concepts import Defined
 
 
@@ -76,11 +76,8 @@ def by_video_and_concept(
 
 def with_keys(db: Connection, rows: Sequence[Row], report: SourceReport) -> Iterable[tuple[int, Row]]:
     """Each row with its video's key. A video that the library lacks is reported once."""
-    keys: dict[str, int | None] = {
-        video.id: key
-        for page in pages({row.video for row in rows})
-        for key, video in videos.identities(db, "id", page).items()
-    }
+    found = listed_videos(db, (row.video for row in rows))
+    keys: dict[str, int | None] = {written: key for written, (key, _) in found.items()}
     for row in rows:
         if row.video not in keys:
             report.problem(f"{row.origin}: the library has no video {row.video!r}. Ingest it, or correct its id.")
