@@ -13,7 +13,6 @@ from vidann.pipeline.encoders import settle_encoder
 from vidann.pipeline.services import Services
 from vidann.storage import features, snapshots, work
 from vidann.storage.catalog import library_state
-from vidann.storage.indexes import open_detectors, open_tagger
 from vidann.storage.snapshots import Snapshot
 
 
@@ -113,6 +112,8 @@ def _describe(built: Snapshot) -> str:
 
 def switch_snapshot(services: Services, name: str | None, *, back: bool) -> Snapshot:
     """Roll back to a snapshot, or publish one by hand."""
+    from vidann.storage.indexes import open_detectors, open_tagger  # It brings in NumPy.
+
     switch = snapshots.roll_back if back else snapshots.publish_by_hand
     with services.catalog.read() as db:
         target = (snapshots.rollback_target if back else snapshots.publish_target)(db, name)

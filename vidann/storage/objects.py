@@ -21,7 +21,7 @@ CREATE_TRIES = 100
 
 class MissingObject(LibraryError):
     def __init__(self, key: str, store: str) -> None:
-        super().__init__(f"{key} is missing from {store}. Restore it from a backup, or run `vidann doctor --repair`.")
+        super().__init__(f"{key} is missing from {store}. Check VIDANN_OBJECT_STORE, and run the step again.")
         self.key = key
 
 

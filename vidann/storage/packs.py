@@ -145,14 +145,5 @@ def _whole_pieces(objects: ObjectStore, section: Section, rows: Sequence[Record]
                 yield row, piece
 
 
-def read_places(objects: ObjectStore, section: Section, rows: Sequence[Record]) -> Iterator[tuple[Record, bytes]]:
-    unread = set(rows)
-    for row, piece in _whole_pieces(objects, section, rows):
-        unread.remove(row)
-        yield row, piece
-    if unread:
-        raise MissingObject(unread.pop().pack, objects.name)
-
-
 def _checksum(piece: bytes) -> bytes:
     return zlib.crc32(piece).to_bytes(CHECKSUM_BYTES, "little")
