@@ -27,3 +27,10 @@ def test_a_password_that_would_leak_into_messages_is_refused(url):
     with pytest.raises(UsageError, match="percent-encode") as caught:
         Settings.load(database_url=url)
     assert "Sec" not in str(caught.value)
+
+
+def test_a_password_among_the_options_is_for_postgresql_alone():
+    shared = {"database_url": "postgresql://user@host/db?password=Secret&sslmode=require", "object_store": "s3://b"}
+    assert Settings.load(**shared, broker_url="rediss://:Secret@[::1]:6379/0?ssl_cert_reqs=required").broker_url
+    with pytest.raises(UsageError, match="VIDANN_BROKER_URL: Celery takes no login"):
+        Settings.load(**shared, broker_url="redis://host/0?password=Secret")

@@ -169,6 +169,13 @@ class Settings(BaseSettings):
             )
         return url
 
+    @field_validator("broker_url")
+    @classmethod
+    def _password_first(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and re.search("[?&](username|password)=", url.get_secret_value()):
+            raise ValueError("Celery takes no login among the options. Write it as redis://:PASSWORD@HOST:PORT/NUMBER")
+        return url
+
     @field_validator("object_store", "s3_endpoint", "sources_s3_endpoint", "sources", "allowed_paths")
     @classmethod
     def _no_keys(cls, addresses: str | None) -> str | None:

@@ -40,7 +40,7 @@ def hub(tmp_path):
         server.asked, server.status, server.content = [], 200, CONTENT
         variables = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
         variables |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path)}
-        variables |= {"no_proxy": "127.0.0.1"}
+        server.variables = variables = variables | {"no_proxy": "127.0.0.1"}
         server.fetch = lambda: subprocess.run([sys.executable, "-c", FETCHING], env=variables, capture_output=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -62,6 +62,14 @@ def test_a_failed_download_says_how_to_work_offline_and_can_be_repeated(hub):
     assert "VIDANN_MODEL_FOLDER" in message
     hub.status = 200
     assert hub.fetch().stdout.strip() == CONTENT
+
+
+def test_a_failed_download_shows_no_login_of_a_mirror(hub):
+    hub.status = 403
+    hub.variables["HF_ENDPOINT"] = hub.variables["HF_ENDPOINT"].replace("://", "://user:hunter@")
+    shown = hub.fetch().stderr
+    assert b"could not be downloaded (403" in shown
+    assert b"hunter" not in shown
 
 
 def test_other_bytes_from_the_hub_are_refused(hub):

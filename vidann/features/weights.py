@@ -56,7 +56,7 @@ class Weights:
                 f"{name} of {self.repository} could not be downloaded ({cause}). "
                 "Check the connection and the free disk space, and try again. "
                 f"To work offline, set VIDANN_MODEL_FOLDER to a folder. {self._by_hand(Path('FOLDER'))}"
-            ) from error
+            ) from None
 
     def _by_hand(self, folder: Path) -> str:
         command = f"hf download {self.repository} {' '.join(self.hashes)} --revision {self.commit} --force-download"
