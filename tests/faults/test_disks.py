@@ -2,16 +2,16 @@
 
 import os
 import re
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import httpx
 import pytest
 
 from tests.faults.harm import failed_checks
-from tests.libraries import stored_state, until
+from tests.libraries import stored_state
 from tests.web.serving import refused
 from vidann.core.errors import Unavailable
 from vidann.storage.objects import FolderStore
@@ -59,29 +59,19 @@ def test_output_to_a_full_disk_is_an_error(home, tmp_path, arguments):
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Only Linux changes the limit of another process.")
 def test_a_server_refuses_an_upload_for_as_long_as_its_disk_is_full(library, home, clips):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
     before, video = stored_state(library), (clips.new / "upload-1.mp4").read_bytes()
-    serve = [*VIDANN, "serve", "--home", home, "--port", str(port), "--no-work"]
-    with (
-        subprocess.Popen(serve, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", timeout=120) as client,
-    ):
-
-        def answers():
-            try:
-                return client.get("/status").is_success
-            except httpx.TransportError:
-                return False
-
+    serve = [*VIDANN, "serve", "--home", home, "--port", "0", "--no-work"]
+    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
         try:
-            until(answers)
+            url = next(found[0] for line in server.stderr if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
+            upload = partial(httpx.put, f"{url}/api/v1/video/file?id=new", content=video, timeout=120)
+            assert httpx.get(f"{url}/api/v1/status", timeout=120).is_success
             usual = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
             resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (len(video) - 1, usual[1]))
-            assert re.match(r"503 .*space", refused(client.put("/video/file?id=new", content=video)))
+            assert re.match(r"503 .*space", refused(upload()))
             assert stored_state(library) == before
             resource.prlimit(server.pid, resource.RLIMIT_FSIZE, usual)
-            assert client.put("/video/file?id=new", content=video).is_success
+            assert upload().is_success
         finally:
             server.kill()
     assert library.extract().videos == 1
