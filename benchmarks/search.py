@@ -20,7 +20,7 @@ from vidann import Library
 from vidann.core.arrays import Floats
 from vidann.core.groups import group_number
 from vidann.features.summaries import hubness, pooled, unit
-from vidann.pipeline.searchable import query_bank
+from vidann.pipeline.extract.searchable import query_bank
 from vidann.search import warm
 from vidann.search.finding import Query, find
 from vidann.search.pictures import PictureQuery

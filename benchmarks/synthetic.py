@@ -20,8 +20,8 @@ from vidann import Library
 from vidann.core.features import Rows, VideoFeatures
 from vidann.core.uploads import File, Metadata
 from vidann.features.fingerprint import WIDTH
-from vidann.pipeline.encoders import settle_encoder
-from vidann.pipeline.extract import store_extractions
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.extract.step import store_extractions
 from vidann.processes.decoder import Extraction
 from vidann.storage import videos, work
 from vidann.storage.leases import hold_lease

@@ -4,7 +4,7 @@ import logging
 
 from vidann import Library
 from vidann.features.encoders import ENCODER_NAMES, encoder_identity
-from vidann.pipeline.delivery import deliver_models
+from vidann.pipeline.extract.shared_models import deliver_models
 from vidann.settings import DEFAULT_ENCODER
 from vidann.storage.encoders import encoders_in_use
 

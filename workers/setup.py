@@ -4,7 +4,7 @@ import logging
 
 from vidann import Library
 from vidann.cluster.broker import broker_errors, connect
-from vidann.pipeline.scheduled import scheduled_sources
+from vidann.pipeline.ingest.scheduled import scheduled_sources
 from vidann.sources import locations
 from vidann.storage import ownership
 from vidann.storage.s3_store import S3Store

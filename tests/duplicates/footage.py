@@ -6,8 +6,8 @@ import numpy as np
 from tests.media.clips import HEIGHT, WIDTH, encode, pan, scene
 from vidann.core.features import Rows, VideoFeatures
 from vidann.core.uploads import File, Metadata
-from vidann.pipeline.encoders import settle_encoder
-from vidann.pipeline.extract import store_extractions
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.extract.step import store_extractions
 from vidann.processes.decoder import Extraction
 from vidann.storage import videos, work
 from vidann.storage.leases import hold_lease

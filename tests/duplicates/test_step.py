@@ -12,9 +12,10 @@ from vidann.concepts.definitions import Concept
 from vidann.core.errors import InputError, LibraryError
 from vidann.core.uploads import Metadata
 from vidann.models.tagger import Tagger
-from vidann.pipeline import copies, teachers
 from vidann.pipeline.copies import indexing
+from vidann.pipeline.copies import step as copies
 from vidann.pipeline.copies.comparing import MOST_PARTNERS
+from vidann.pipeline.rebuild import teachers
 from vidann.storage import prints, videos
 
 # For the tests that run no statement that the others do not run in PostgreSQL.

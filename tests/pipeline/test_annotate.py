@@ -4,7 +4,7 @@ import pytest
 
 from tests.libraries import cited, edit_sidecar, stored_state
 from vidann.core.errors import InputError
-from vidann.pipeline import annotating
+from vidann.pipeline.annotate import task
 
 
 def test_new_clips_get_their_subjects_tags_with_evidence_and_nothing_is_stored(learnt, clips):
@@ -74,7 +74,7 @@ def test_new_videos_come_before_the_stalest_within_the_budget(learnt, clips):
 
 
 def test_an_edit_or_a_new_snapshot_in_mid_step_is_not_overwritten(learnt, open_library, folder, monkeypatch):
-    real, published = annotating.ask, []
+    real, published = task.ask, []
 
     def edit():
         edit_sidecar(folder / "cat-3.mp4", tags=["cat", "pets", "cute", "tabby"])
@@ -89,7 +89,7 @@ def test_an_edit_or_a_new_snapshot_in_mid_step_is_not_overwritten(learnt, open_l
         return found
 
     learnt.rebuild()
-    monkeypatch.setattr(annotating, "ask", ask)
+    monkeypatch.setattr(task, "ask", ask)
     learnt.annotate()
     assert {video.snapshot for video in learnt.results(learnt.ingest(folder))} == set(published)
     assert not {"pets", "cute"} & {tag.tag.lower() for tag in learnt.show("cat-3.mp4").tags}

@@ -1,5 +1,5 @@
 from tests.libraries import edit_sidecar, stored_state
-from vidann.pipeline import collect
+from vidann.pipeline.care import collect
 from vidann.storage import videos
 from vidann.storage.packs import read_pieces
 

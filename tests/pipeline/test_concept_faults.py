@@ -13,7 +13,7 @@ from vidann.concepts.runs import Run
 from vidann.core.errors import LibraryError, Unavailable
 from vidann.features.keyframes import codebook
 from vidann.pipeline.concepts import choosing
-from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.extract.encoders import settle_encoder
 from vidann.storage import concepts
 from vidann.storage.concepts import Defined
 from vidann.storage.schema import features, videos

@@ -17,9 +17,9 @@ from vidann.core.errors import Unavailable
 from vidann.features import converted, runtime, siglip, siglip_text, tag_cache
 from vidann.features.bake import bake
 from vidann.features.encoders import ModelPlaces, embed_text, encoder_identity, load_encoder
-from vidann.pipeline import delivery
-from vidann.pipeline.collect import collect
-from vidann.pipeline.delivery import deliver_models, ready_encoder, shared_tag_vectors
+from vidann.pipeline.care.collect import collect
+from vidann.pipeline.extract import shared_models
+from vidann.pipeline.extract.shared_models import deliver_models, ready_encoder, shared_tag_vectors
 from vidann.storage.catalog import Now
 from vidann.storage.encoders import use_encoder
 from vidann.storage.schema import leases
@@ -57,8 +57,8 @@ def conversions(monkeypatch):
             return f"{tower} {int8} ".encode() * 20
 
         monkeypatch.setattr(module, "convert", convert)
-    monkeypatch.setattr(delivery, "BLOCK_BYTES", 64)
-    monkeypatch.setattr(delivery, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(shared_models, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(shared_models, "POLL_SECONDS", 0.05)
     return made
 
 

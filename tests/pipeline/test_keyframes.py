@@ -8,7 +8,7 @@ from tests.libraries import copy_clips, edit_sidecar
 from tests.pipeline.test_extract import before_first_commit
 from vidann.core.errors import Unavailable, UnreadableVideo
 from vidann.features.keyframes import codebook
-from vidann.pipeline.keyframes import ensure_keyframes, keyframes_identity, read_keyframes, release_keyframes
+from vidann.pipeline.extract.keyframes import ensure_keyframes, keyframes_identity, read_keyframes, release_keyframes
 from vidann.processes.decoder import Decoder
 from vidann.storage import codebooks, counters, schema, work
 

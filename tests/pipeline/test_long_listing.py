@@ -5,7 +5,7 @@ import json
 import pytest
 
 from vidann import Library
-from vidann.pipeline import intake
+from vidann.pipeline.ingest import intake
 
 
 @pytest.fixture

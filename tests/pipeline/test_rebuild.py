@@ -10,7 +10,7 @@ from vidann.concepts.definitions import Concept
 from vidann.core.errors import LibraryError
 from vidann.core.uploads import Metadata
 from vidann.features.summaries import unit
-from vidann.pipeline import teachers
+from vidann.pipeline.rebuild import teachers
 from vidann.pipeline.tasks import TASKS
 from vidann.storage.indexes import open_root
 

@@ -9,8 +9,8 @@ import pytest
 
 from tests.buckets import catalogued
 from tests.libraries import write_manifest
-from vidann.pipeline import ingest
-from vidann.pipeline.ingested import Keys
+from vidann.pipeline.ingest import step
+from vidann.pipeline.ingest.report import Keys
 from vidann.sources import SourceOptions
 from vidann.storage import listings
 
@@ -18,8 +18,8 @@ from vidann.storage import listings
 @pytest.fixture
 def readings(monkeypatch):
     """The sources that have really been read."""
-    read, real = [], ingest.uploads_in
-    monkeypatch.setattr(ingest, "uploads_in", lambda *given, **named: read.append(given[1]) or real(*given, **named))
+    read, real = [], step.uploads_in
+    monkeypatch.setattr(step, "uploads_in", lambda *given, **named: read.append(given[1]) or real(*given, **named))
     return read
 
 
@@ -89,14 +89,14 @@ def test_a_manifest_with_bad_rows_is_not_read_again_until_a_missing_file_comes(l
 
 
 def test_a_manifest_that_changes_while_it_is_read_is_not_remembered(library, tmp_path, monkeypatch):
-    manifest, real = write_manifest(tmp_path / "m.jsonl", [{"id": "a", "title": "one"}]), ingest.uploads_in
+    manifest, real = write_manifest(tmp_path / "m.jsonl", [{"id": "a", "title": "one"}]), step.uploads_in
 
     def change_first(*given, **named):
-        monkeypatch.setattr(ingest, "uploads_in", real)
+        monkeypatch.setattr(step, "uploads_in", real)
         write_manifest(manifest, [{"id": "a", "title": "two"}])
         return real(*given, **named)
 
-    monkeypatch.setattr(ingest, "uploads_in", change_first)
+    monkeypatch.setattr(step, "uploads_in", change_first)
     library.ingest(manifest)
     assert library.ingest(write_manifest(manifest, [{"id": "a", "title": "one"}])).edited == 1
 

@@ -4,8 +4,8 @@ from sqlalchemy import delete, insert, select, update
 from tests.buckets import catalogued, priorities, put, requests_made
 from tests.libraries import until, write_manifest
 from vidann.core.errors import Unavailable
-from vidann.pipeline import scheduled, upload_rows
-from vidann.pipeline.scheduled import check_sources, ingest_scheduled
+from vidann.pipeline.ingest import scheduled, uploads_table
+from vidann.pipeline.ingest.scheduled import check_sources, ingest_scheduled
 from vidann.storage import listings
 from vidann.storage.schema import uploads
 from vidann.storage.work import Priority
@@ -62,12 +62,12 @@ def test_rows_are_taken_refused_or_tried_again(library, tmp_path, caplog):
     "change", [[update(uploads).values(title="new")], [delete(uploads), insert(uploads).values(id="a", title="new")]]
 )
 def test_a_row_that_changes_while_it_is_taken_is_taken_again(library, monkeypatch, change):
-    def take(services, intake, rows, real=upload_rows._take):
+    def take(services, intake, rows, real=uploads_table._take):
         if rows and rows[0].title == "old":
             write(library, *change)
         return real(services, intake, rows)
 
-    monkeypatch.setattr(upload_rows, "_take", take)
+    monkeypatch.setattr(uploads_table, "_take", take)
     write(library, insert(uploads).values(id="a", title="old"))
     ingest_scheduled(library.services)
     assert catalogued(library)["a"].title == "old"

@@ -8,7 +8,7 @@ import pytest
 from tests.libraries import copy_clips, run_inline
 from vidann import Library
 from vidann.core.errors import Unavailable
-from vidann.pipeline import extract
+from vidann.pipeline.extract import step as extract
 from vidann.processes import decoder, watchdog
 from vidann.storage import work
 

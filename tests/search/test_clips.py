@@ -12,7 +12,7 @@ from tests.libraries import copy_clips, edit_sidecar, write_manifest
 from tests.media.clips import photograph
 from tests.search.stock import ids
 from vidann.core.errors import InputError
-from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.extract.encoders import settle_encoder
 
 embedded = pytest.mark.parametrize("open_library", ["embedded"], indirect=True)
 CATS = [f"cat-{number}.mp4" for number in range(1, 5)]

@@ -9,7 +9,7 @@ from vidann.cli.output import emit, say
 from vidann.cli.reports import tell_reading
 
 if TYPE_CHECKING:
-    from vidann.pipeline.review import Reviewed
+    from vidann.pipeline.review.decisions import Reviewed
 
 app = Typer(rich_markup_mode=None, no_args_is_help=True, help="Accept or reject tags. Both teach the next rebuild.")
 

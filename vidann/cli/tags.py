@@ -11,7 +11,7 @@ from vidann.cli.reviewing import Tags
 from vidann.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from vidann.pipeline.vocabulary import Tag
+    from vidann.pipeline.review.vocabulary import Tag
 
 app = Typer(rich_markup_mode=None)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vidann.core.errors import UsageError
-from vidann.pipeline.copies import find_copies
-from vidann.pipeline.receiving import missing
+from vidann.pipeline.copies.step import find_copies
+from vidann.pipeline.ingest.one_video import missing
 from vidann.pipeline.services import Services
 from vidann.sources import locations
 from vidann.storage import copies, videos

@@ -13,7 +13,7 @@ from vidann.export import google
 from vidann.export.tables import CSV_START, csv_rows, json_line
 from vidann.export.videos import Filters, chosen_pages
 from vidann.export.webvtt import webvtt
-from vidann.pipeline.pictures import read_pictures
+from vidann.pipeline.extract.thumbnails import read_pictures
 from vidann.pipeline.services import Services
 from vidann.storage.status import VideoState
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vidann.core.errors import UsageError
-from vidann.pipeline.receiving import missing
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.ingest.one_video import missing
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.sources import locations
 from vidann.storage import browsing, videos

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from vidann.pipeline.pictures import Pictures, read_pictures
+from vidann.pipeline.extract.thumbnails import Pictures, read_pictures
+from vidann.pipeline.review.vocabulary import Tag, list_tags
 from vidann.pipeline.services import Services
-from vidann.pipeline.vocabulary import Tag, list_tags
 from vidann.review import lists
 from vidann.review.lists import Queued, QueueOrder, Sighting, TagOrder
 from vidann.review.pages import Listing, read_cursor

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from vidann.core.errors import UsageError, VidannError
 from vidann.library.base import Base
-from vidann.pipeline.collect import Collected, collect
-from vidann.pipeline.doctor import Check, checked, doctor
-from vidann.pipeline.hiding import withdraw_untaught
-from vidann.pipeline.rebuild import switch_snapshot
-from vidann.pipeline.restore import Restored, restore
+from vidann.pipeline.annotate.hidden_videos import withdraw_untaught
+from vidann.pipeline.care.collect import Collected, collect
+from vidann.pipeline.care.doctor import Check, checked, doctor
+from vidann.pipeline.care.restore import Restored, restore
+from vidann.pipeline.rebuild.step import switch_snapshot
 from vidann.seams import open_services
 from vidann.sources import locations
 from vidann.storage import backups, journal, snapshots, videos, work

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidann.library.base import Base, Source
-from vidann.pipeline.receiving import missing
+from vidann.pipeline.ingest.one_video import missing
 from vidann.seams import library_exists
 from vidann.sources import locations
 from vidann.storage import changes, videos

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from vidann.core.errors import InputError
 from vidann.library.base import Base, Source
-from vidann.pipeline import rules
-from vidann.pipeline.review import Reviewed, review
+from vidann.pipeline.review import rules
+from vidann.pipeline.review.decisions import Reviewed, review
 from vidann.sources import SourceOptions, SourceReport, lists
 from vidann.sources.lists import ListedDecision
 from vidann.sources.values import clean, quoted
@@ -16,7 +16,7 @@ from vidann.storage.decisions import Verdict
 if TYPE_CHECKING:
     from vidann.library.browsing import Browsing
     from vidann.library.concepts import Concepts
-    from vidann.pipeline.vocabulary import Tag
+    from vidann.pipeline.review.vocabulary import Tag
 
 
 class Reviewing(Base):
@@ -46,7 +46,7 @@ class Reviewing(Base):
 
     def tags(self) -> "list[Tag]":
         """The vocabulary, commonest first."""
-        from vidann.pipeline.vocabulary import list_tags
+        from vidann.pipeline.review.vocabulary import list_tags
 
         return list_tags(self._existing())
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from vidann.core.errors import InputError, UsageError
 from vidann.library.base import Base, Source
-from vidann.pipeline.annotate import annotate
-from vidann.pipeline.copies import find_copies
-from vidann.pipeline.extract import Extracted, extract
-from vidann.pipeline.ingest import Ingested, ingest
+from vidann.pipeline.annotate.step import annotate
+from vidann.pipeline.copies.step import find_copies
+from vidann.pipeline.extract.step import Extracted, extract
+from vidann.pipeline.ingest.scheduled import ingest_scheduled
+from vidann.pipeline.ingest.step import Ingested, ingest
 from vidann.pipeline.pending import Pending, pending
-from vidann.pipeline.rebuild import Rebuilt, rebuild
-from vidann.pipeline.scheduled import ingest_scheduled
+from vidann.pipeline.rebuild.step import Rebuilt, rebuild
 from vidann.seams import library_exists
 from vidann.settings import EMBEDDED
 from vidann.sources import SourceOptions, SourceReport

@@ -8,9 +8,9 @@ from typing import BinaryIO, TypedDict, Unpack
 from vidann.core.errors import Conflict, Forbidden, InputError, NotFound, UsageError
 from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.library.base import Base, Source
-from vidann.pipeline import receiving
-from vidann.pipeline.receiving import Received
-from vidann.pipeline.statements import CALLER
+from vidann.pipeline.ingest import one_video
+from vidann.pipeline.ingest.one_video import Received
+from vidann.pipeline.ingest.statements import CALLER
 from vidann.seams import source_buckets
 from vidann.sources import allowed, locations
 from vidann.sources.files import unavailable
@@ -36,7 +36,7 @@ class Uploading(Base):
     def upload(self, video_id: str, file: Source | BinaryIO, **details: Unpack[Details]) -> Received:
         """Keep a copy of a file, or of a seekable stream, and queue it for extraction."""
         if not isinstance(file, str | os.PathLike):
-            return receiving.upload(self.services, _new_id(video_id), file, _metadata(details))
+            return one_video.upload(self.services, _new_id(video_id), file, _metadata(details))
         try:
             with Path(file).open("rb") as stream:
                 return self.upload(video_id, stream, **details)
@@ -46,12 +46,12 @@ class Uploading(Base):
     def register(self, video_id: str, path: Source | None = None, **details: Unpack[Details]) -> Received:
         """Take a file where it lies, which must be in `allowed_paths`. Without one, a new video is text only."""
         location = None if path is None else self._allowed(os.fspath(path))
-        return receiving.register(self.services, _new_id(video_id), location, _metadata(details))
+        return one_video.register(self.services, _new_id(video_id), location, _metadata(details))
 
     def edit(self, video_id: str, *, release: Collection[str] = (), **details: Unpack[Details]) -> Received:
         """What is set here outlasts what a source says, until `release` names the field."""
         _check_names(release)
-        return receiving.edit(self._existing(), locations.as_id(video_id), _metadata(details), release)
+        return one_video.edit(self._existing(), locations.as_id(video_id), _metadata(details), release)
 
     def suggest_now(
         self,
@@ -75,7 +75,7 @@ class Uploading(Base):
         services, video_id = self._existing(), locations.as_id(video_id)
         with services.catalog.read() as db:
             if not (found := videos.identities(db, "id", [video_id])):
-                raise receiving.missing(db, video_id)
+                raise one_video.missing(db, video_id)
             [(key, video)] = found.items()
             decoded = features.has_any(db, key)
         if not video.file:

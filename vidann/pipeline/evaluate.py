@@ -5,12 +5,12 @@ from functools import partial
 from vidann.core.errors import LibraryError
 from vidann.evaluation import protocols
 from vidann.evaluation.results import Evaluation
-from vidann.pipeline.copies import find_copies
-from vidann.pipeline.drafts import indexed_snapshot
-from vidann.pipeline.encoders import settle_encoder
-from vidann.pipeline.priors import gather_priors
+from vidann.pipeline.copies.step import find_copies
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.rebuild.draft import indexed_snapshot
+from vidann.pipeline.rebuild.priors import gather_priors
+from vidann.pipeline.rebuild.teachers import StoredTeachers
 from vidann.pipeline.services import Services
-from vidann.pipeline.teachers import StoredTeachers
 
 
 def evaluate(services: Services, folds: int, max_videos: int) -> Evaluation:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from vidann.pipeline.due import is_due
-from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.rebuild.due import is_due
 from vidann.pipeline.services import Services
 from vidann.storage import codebooks, snapshots, suggestions, videos, work
 from vidann.storage.catalog import library_state

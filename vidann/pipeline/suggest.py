@@ -9,11 +9,11 @@ from vidann.core.features import Rows
 from vidann.core.neighbours import NOBODY
 from vidann.core.uploads import Metadata, Upload
 from vidann.models.videos import Video
-from vidann.pipeline.asking import as_video, ask, stored_videos
-from vidann.pipeline.encoders import encoder_name
-from vidann.pipeline.identity import Known
-from vidann.pipeline.listing import hash_files, pages_of, uploads_in
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.annotate.asking import as_video, ask, stored_videos
+from vidann.pipeline.extract.encoders import encoder_name
+from vidann.pipeline.ingest.identity import Known
+from vidann.pipeline.ingest.listing import hash_files, pages_of, uploads_in
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import about
 from vidann.processes.quota import usable_processes

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.review.pages import Listing, cursor_after, read_cursor
 from vidann.storage import browsing, features, suggestions

@@ -12,7 +12,7 @@ import regex
 from vidann.core.arrays import Floats, Ints
 from vidann.core.errors import UsageError
 from vidann.features.encoders import reads_text
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.search.pictures import PictureQuery
 from vidann.search.resident import resident

@@ -11,8 +11,8 @@ import numpy as np
 from vidann.core.arrays import Floats
 from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.features.summaries import pooled, unit
-from vidann.pipeline.delivery import ready_encoder
-from vidann.pipeline.receiving import missing
+from vidann.pipeline.extract.shared_models import ready_encoder
+from vidann.pipeline.ingest.one_video import missing
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import about
 from vidann.processes.quota import usable_processes

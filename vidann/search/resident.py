@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 
 from vidann.features.encoders import TextTower, load_text_tower
 from vidann.features.summaries import Summary
-from vidann.pipeline.delivery import ready_encoder
-from vidann.pipeline.searchable import fill_summaries, make_terms
+from vidann.pipeline.extract.searchable import fill_summaries, make_terms
+from vidann.pipeline.extract.shared_models import ready_encoder
 from vidann.pipeline.services import Services
 from vidann.search.scan import Summaries
 from vidann.storage import searching

@@ -11,7 +11,7 @@ from typing import Any
 
 from vidann.core.errors import VidannError
 from vidann.library import Library
-from vidann.pipeline.hurrying import hurry_annotation, hurry_extraction
+from vidann.pipeline.live_work import hurry_annotation, hurry_extraction
 from vidann.pipeline.services import Services
 from vidann.storage import snapshots
 

@@ -11,7 +11,7 @@ from anyio import fail_after, to_thread
 from fastapi import HTTPException, Request
 
 from vidann.core.errors import InputError, Unavailable
-from vidann.pipeline.receiving import check_size
+from vidann.pipeline.ingest.one_video import check_size
 from vidann.settings import Settings
 
 JSON_BYTES = 4 << 20

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from vidann.concepts.runs import RUNS
 from vidann.core.errors import Outage, VidannError
 from vidann.pipeline.dispatch import run_one
-from vidann.pipeline.keyframes import has_pictures, keyframes_identity, release_keyframes, request_keyframes
+from vidann.pipeline.extract.keyframes import has_pictures, keyframes_identity, release_keyframes, request_keyframes
 from vidann.pipeline.services import Services
 from vidann.storage import concepts, snapshots
 from vidann.storage.concepts import Defined

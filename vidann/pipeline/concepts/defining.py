@@ -11,7 +11,7 @@ from vidann.concepts.definitions import Concept, concept_key
 from vidann.concepts.judgements import Judged, Judgement
 from vidann.concepts.runs import DEFAULT_RUN, JUDGED_RUN, RUNS
 from vidann.core.errors import InputError, UsageError
-from vidann.pipeline.identity import listed_videos
+from vidann.pipeline.ingest.identity import listed_videos
 from vidann.pipeline.services import Services
 from vidann.sources import SourceReport
 from vidann.storage import concepts

@@ -20,10 +20,10 @@ from vidann.pipeline.concepts.detecting import score_shots
 from vidann.pipeline.concepts.footage import pictured_pages
 from vidann.pipeline.concepts.ranking import ShotList, shot_name
 from vidann.pipeline.concepts.training import gather, tally, train_those_with_enough
-from vidann.pipeline.copies import find_copies
 from vidann.pipeline.copies.grouping import groups_of_copies
-from vidann.pipeline.encoders import settle_encoder
-from vidann.pipeline.keyframes import ensure_keyframes
+from vidann.pipeline.copies.step import find_copies
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.extract.keyframes import ensure_keyframes
 from vidann.pipeline.services import Services
 from vidann.storage.concepts import Defined
 from vidann.storage.indexes import Trained

@@ -7,8 +7,8 @@ from vidann.concepts.interface import Footage
 from vidann.concepts.words import Words
 from vidann.core.groups import group_number
 from vidann.core.uploads import Metadata
-from vidann.pipeline.keyframes import read_keyframes
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.extract.keyframes import read_keyframes
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.storage import decisions, videos
 from vidann.storage.catalog import PAGE, pages

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from vidann.concepts.definitions import Concept
 from vidann.pipeline.concepts.choosing import MOST_A_CONCEPT, Sample
 from vidann.pipeline.concepts.footage import Pictured, worded
-from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.extract.encoders import settle_encoder
 from vidann.pipeline.services import Services
 from vidann.storage import work
 

@@ -6,10 +6,10 @@ from typing import Any
 from vidann.concepts.runs import RUNS
 from vidann.core.errors import LibraryError
 from vidann.pipeline.concepts.building import COPY_OF, build_detectors, copy_parts, origin
-from vidann.pipeline.drafts import new_snapshot
-from vidann.pipeline.encoders import settle_encoder
-from vidann.pipeline.keyframes import ensure_keyframes, has_pictures
-from vidann.pipeline.rebuild import rebuild
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.extract.keyframes import ensure_keyframes, has_pictures
+from vidann.pipeline.rebuild.draft import new_snapshot
+from vidann.pipeline.rebuild.step import rebuild
 from vidann.pipeline.services import Services
 from vidann.storage import concepts, joined_groups, snapshots
 from vidann.storage.catalog import library_state

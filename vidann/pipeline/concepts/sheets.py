@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vidann.pipeline.concepts.preview import Preview
 from vidann.pipeline.concepts.ranking import RankedShot
-from vidann.pipeline.pictures import Pictures, read_pictures
+from vidann.pipeline.extract.thumbnails import Pictures, read_pictures
 from vidann.pipeline.services import Services
 
 SHOTS_A_VIDEO = 6

@@ -15,8 +15,8 @@ from vidann.features.encoders import tag_vectors
 from vidann.pipeline.concepts.choosing import Choice, choose
 from vidann.pipeline.concepts.footage import read_footage
 from vidann.pipeline.copies.grouping import groups_of_copies
-from vidann.pipeline.delivery import ready_encoder
-from vidann.pipeline.keyframes import keyframes_identity
+from vidann.pipeline.extract.keyframes import keyframes_identity
+from vidann.pipeline.extract.shared_models import ready_encoder
 from vidann.pipeline.services import Services
 from vidann.storage import codec, concepts, snapshots, work
 from vidann.storage.concepts import Defined

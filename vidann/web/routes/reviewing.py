@@ -11,7 +11,7 @@ from vidann.export.formats import Format
 from vidann.export.videos import Filters
 from vidann.library.browsing import PAGE
 from vidann.pipeline.concepts.retraining import ConceptState
-from vidann.pipeline.vocabulary import Tag
+from vidann.pipeline.review.vocabulary import Tag
 from vidann.review.lists import Queued, QueueOrder, Sighting, TagOrder
 from vidann.review.pages import Listing
 from vidann.web.routes import LAST_CURSOR, MOST_ITEMS, After, Body, Limit, OpenLibrary, VideoId, evaluating

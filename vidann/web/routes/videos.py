@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from vidann.core.errors import Removed
 from vidann.library.care import Retried
-from vidann.pipeline.receiving import Received
+from vidann.pipeline.ingest.one_video import Received
 from vidann.sources.limits import MAX_DESCRIPTION, MAX_ID_BYTES, MAX_NAME, MAX_TAG, MAX_TAGS
 from vidann.storage.status import VideoState
 from vidann.web.bodies import FILE_BODY, sent_stream

@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from vidann.pipeline.dispatch import run_one
-from vidann.pipeline.drafts import indexed_snapshot
-from vidann.pipeline.due import DUE_SHARE, is_due
-from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.rebuild.draft import indexed_snapshot
+from vidann.pipeline.rebuild.due import DUE_SHARE, is_due
 from vidann.pipeline.services import Services
 from vidann.storage import features, snapshots, work
 from vidann.storage.catalog import library_state

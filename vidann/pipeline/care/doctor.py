@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from vidann.core.errors import LibraryError, VidannError
 from vidann.features.encoders import encoder_identity
-from vidann.pipeline.encoders import encoder_name
-from vidann.pipeline.scheduled import check_sources
+from vidann.pipeline.extract.encoders import encoder_name
+from vidann.pipeline.ingest.scheduled import check_sources
 from vidann.pipeline.services import Services
 from vidann.settings import DEFAULT_ENCODER
 from vidann.storage import features, journal, ownership, packs, snapshots

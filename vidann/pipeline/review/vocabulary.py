@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.storage import decisions, snapshots, videos
 from vidann.storage.catalog import Catalog, library_state, pages

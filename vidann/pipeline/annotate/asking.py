@@ -12,7 +12,7 @@ from vidann.core.neighbours import LeaveOut, Neighbours, Searcher
 from vidann.core.suggestions import Suggestion
 from vidann.core.uploads import Metadata
 from vidann.models.videos import Video
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.settings import Settings
 from vidann.storage import decisions, joined_groups, videos

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.keyframes import Keyframes
 from vidann.pipeline.dispatch import run_one
-from vidann.pipeline.extract import extract
+from vidann.pipeline.extract.step import extract
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import about
 from vidann.storage import codebooks, features, videos

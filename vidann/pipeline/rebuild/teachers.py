@@ -11,7 +11,7 @@ from vidann.core.features import Rows
 from vidann.core.groups import group_number
 from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.models.videos import Lesson, Video
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.storage import decisions, joined_groups, snapshots, videos
 from vidann.storage.catalog import PAGE, to_json

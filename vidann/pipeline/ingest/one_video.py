@@ -11,11 +11,11 @@ from sqlalchemy import Connection
 
 from vidann.core.errors import Conflict, InputError, NotFound, Removed, TooLarge, Unavailable, VidannError
 from vidann.core.uploads import File, Metadata, Upload
-from vidann.pipeline.encoders import settle_encoder
-from vidann.pipeline.hiding import withdraw_untaught
-from vidann.pipeline.identity import Known
+from vidann.pipeline.annotate.hidden_videos import withdraw_untaught
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.ingest.identity import Known
+from vidann.pipeline.ingest.statements import CALLER, amend
 from vidann.pipeline.services import Services
-from vidann.pipeline.statements import CALLER, amend
 from vidann.settings import Settings
 from vidann.sources import content_hash, locations
 from vidann.sources.files import unavailable

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from vidann.core.errors import VidannError
-from vidann.pipeline.collect import discard_scratch, discard_snapshot
-from vidann.pipeline.copies import catch_up
+from vidann.pipeline.care.collect import discard_scratch, discard_snapshot
 from vidann.pipeline.copies.grouping import record_groups
+from vidann.pipeline.copies.step import catch_up
 from vidann.pipeline.dispatch import run_all, run_one
 from vidann.pipeline.services import Services
 from vidann.storage import features, ownership, snapshots

@@ -2,8 +2,8 @@
 
 from vidann.features.starter import starter_tags
 from vidann.models.priors import Priors
-from vidann.pipeline.delivery import shared_tag_vectors
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.extract.shared_models import shared_tag_vectors
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.storage import features
 from vidann.storage.packs import read_pieces

@@ -8,13 +8,13 @@ from sqlalchemy import Connection
 
 from vidann.core.errors import InputError
 from vidann.core.uploads import File, Upload
-from vidann.pipeline.encoders import settle_encoder
-from vidann.pipeline.identity import Absences, Known
-from vidann.pipeline.ingested import Ingested, Keys
-from vidann.pipeline.listing import hash_files, pages_of
-from vidann.pipeline.remembering import Outcome
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.ingest.identity import Absences, Known
+from vidann.pipeline.ingest.listing import hash_files, pages_of
+from vidann.pipeline.ingest.object_memory import Outcome
+from vidann.pipeline.ingest.report import Ingested, Keys
+from vidann.pipeline.ingest.statements import CALLER, has_news, overruled, restate, speaker
 from vidann.pipeline.services import Services
-from vidann.pipeline.statements import CALLER, has_news, overruled, restate, speaker
 from vidann.sources import Files, locations
 from vidann.storage import journal, videos
 from vidann.storage.catalog import pages

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import cast
 
-from vidann.pipeline.identity import listed_videos
-from vidann.pipeline.rules import current_rules
+from vidann.pipeline.ingest.identity import listed_videos
+from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.sources import SourceReport
 from vidann.sources.limits import MAX_TAG

@@ -8,9 +8,9 @@ from vidann.core.errors import LibraryError, Unavailable
 from vidann.core.neighbours import Searcher
 from vidann.evaluation.gate import judge
 from vidann.models.tagger import Tagger, fit_tagger
-from vidann.pipeline.priors import gather_priors
+from vidann.pipeline.rebuild.priors import gather_priors
+from vidann.pipeline.rebuild.teachers import Chunk, StoredTeachers
 from vidann.pipeline.services import Services
-from vidann.pipeline.teachers import Chunk, StoredTeachers
 from vidann.storage import snapshots, videos
 from vidann.storage.catalog import library_state
 from vidann.storage.indexes import TAGGER, open_tagger, save_arrays

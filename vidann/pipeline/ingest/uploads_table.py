@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import Upload
-from vidann.pipeline.ingested import Ingested
-from vidann.pipeline.intake import Intake
-from vidann.pipeline.remembering import Outcome
+from vidann.pipeline.ingest.intake import Intake
+from vidann.pipeline.ingest.object_memory import Outcome
+from vidann.pipeline.ingest.report import Ingested
 from vidann.pipeline.services import Services
 from vidann.sources.manifests import TABLE, MissingFile, TableReader
 from vidann.sources.rows import Row

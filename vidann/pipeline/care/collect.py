@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
-from vidann.pipeline import copies
+from vidann.pipeline.copies.step import purge
 from vidann.pipeline.services import Services
 from vidann.storage import codebooks, features, journal, originals, ownership, packs, prints, snapshots, uploads
 from vidann.storage.catalog import PAGE, Record, pages
@@ -38,7 +38,7 @@ def collect(services: Services) -> Collected:
         uploads.forget_removed(db)
     for snapshot in dropped:
         discard_scratch(services, snapshot)
-    copies.purge(services)
+    purge(services)
     collected = Collected(expired, len(dropped), _compact(services), _sweep(services))
     services.catalog.scrub()
     logging.getLogger(__name__).info(

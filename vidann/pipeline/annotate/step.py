@@ -1,7 +1,7 @@
 """Annotate: store suggestions for new and edited videos, then for those whose suggestions are the stalest."""
 
+from vidann.pipeline.annotate.hidden_videos import cleanse
 from vidann.pipeline.dispatch import drain
-from vidann.pipeline.hiding import cleanse
 from vidann.pipeline.services import Services
 from vidann.storage import snapshots, suggestions, work
 

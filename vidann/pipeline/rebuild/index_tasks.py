@@ -7,8 +7,8 @@ import numpy as np
 from vidann import index
 from vidann.core.arrays import Arrays, Ints
 from vidann.metrics.folds import scrambled
+from vidann.pipeline.rebuild.teachers import Chunk, StoredTeachers, put_scratch
 from vidann.pipeline.services import Services
-from vidann.pipeline.teachers import Chunk, StoredTeachers, put_scratch
 from vidann.storage import codec, snapshots
 from vidann.storage.indexes import ROOT, open_root, save_arrays, shard_part
 from vidann.storage.snapshots import Snapshot

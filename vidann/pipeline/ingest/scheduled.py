@@ -4,11 +4,11 @@ import logging
 from collections.abc import Collection
 
 from vidann.core.errors import InputError, Outage, Unavailable
-from vidann.pipeline.ingest import Ingested, ingest_source
-from vidann.pipeline.intake import Intake
-from vidann.pipeline.listing import video_probe
+from vidann.pipeline.ingest.intake import Intake
+from vidann.pipeline.ingest.listing import video_probe
+from vidann.pipeline.ingest.step import Ingested, ingest_source
+from vidann.pipeline.ingest.uploads_table import take_upload_rows
 from vidann.pipeline.services import Services
-from vidann.pipeline.upload_rows import take_upload_rows
 from vidann.settings import Settings
 from vidann.sources import SourceOptions, locations, source_address
 from vidann.sources.announced import Announced

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from vidann.pipeline.ingested import Ingested
-from vidann.pipeline.intake import FLOOD, Intake
-from vidann.pipeline.listing import uploads_in
-from vidann.pipeline.recalling import Recollection
-from vidann.pipeline.remembering import StoredMemory
+from vidann.pipeline.ingest.intake import FLOOD, Intake
+from vidann.pipeline.ingest.listing import uploads_in
+from vidann.pipeline.ingest.object_memory import StoredMemory
+from vidann.pipeline.ingest.report import Ingested
+from vidann.pipeline.ingest.source_memory import Recollection
 from vidann.pipeline.services import Services
 from vidann.sources import Files, SourceOptions, locations, source_address
 from vidann.storage import videos

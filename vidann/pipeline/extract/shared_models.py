@@ -14,7 +14,7 @@ from sqlalchemy import exists, select
 from vidann.features.converted import ModelFile
 from vidann.features.encoders import model_files, tag_vectors
 from vidann.features.weights import sha256
-from vidann.pipeline.encoders import encoder_name
+from vidann.pipeline.extract.encoders import encoder_name
 from vidann.pipeline.services import Services
 from vidann.processes.quota import usable_processes
 from vidann.storage.catalog import Now

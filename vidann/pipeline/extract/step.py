@@ -11,9 +11,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from vidann.core.errors import InputError, Outage, Unavailable, UnreadableVideo
-from vidann.pipeline.delivery import ready_encoder
 from vidann.pipeline.dispatch import drain
-from vidann.pipeline.encoders import settle_encoder
+from vidann.pipeline.extract.encoders import settle_encoder
+from vidann.pipeline.extract.shared_models import ready_encoder
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import Decoder, Extraction, about
 from vidann.processes.quota import usable_processes
@@ -165,7 +165,10 @@ class _Batch:
 
 def store_extractions(services: Services, finished: Mapping[Claim, Extraction]) -> Extracted:
     """In one pack and one transaction. The result of a claim that no longer holds is dropped."""
-    from vidann.pipeline.searchable import make_terms, summarise_piece  # Commands that store nothing need no NumPy.
+    from vidann.pipeline.extract.searchable import (  # Commands that store nothing need no NumPy.
+        make_terms,
+        summarise_piece,
+    )
 
     report = Extracted()
     pictured = (claim for claim, found in finished.items() if found.row_count and not claim.is_for_keyframes)

@@ -5,8 +5,8 @@ from typing import Any
 
 from vidann.models.videos import Video
 from vidann.models.worth import teaching_worth
-from vidann.pipeline.annotate import BATCH_VIDEOS
-from vidann.pipeline.asking import ask, stored_videos
+from vidann.pipeline.annotate.asking import ask, stored_videos
+from vidann.pipeline.annotate.step import BATCH_VIDEOS
 from vidann.pipeline.concepts.detecting import find_hits
 from vidann.pipeline.services import Services
 from vidann.storage import counters, features, hits, snapshots, suggestions, videos, work

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from vidann import __version__
-from vidann.pipeline.ingested import Ingested, Keys
+from vidann.pipeline.ingest.report import Ingested, Keys
 from vidann.pipeline.services import Services
 from vidann.sources import Files, SourceOptions, SourceReport, locations
 from vidann.sources.manifests import manifest_format

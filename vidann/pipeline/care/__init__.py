@@ -1,0 +1,1 @@
+"""Keeping a library well: collecting garbage, finding faults, and restoring a backup."""

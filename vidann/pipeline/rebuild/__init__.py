@@ -1,0 +1,1 @@
+"""Step 3: learn a snapshot from the whole library, and publish it. Start at `step`."""

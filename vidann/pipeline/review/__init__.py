@@ -1,0 +1,1 @@
+"""What people say about tags: decisions on one video, and rules for the vocabulary."""
