@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.duplicates.footage import codes, noisy
-from vidann.index.prints.alignment import align
+from vidann.index.prints.alignment import alignments
 from vidann.index.prints.cells import MOST_IN_CELL, near, signatures
 from vidann.index.prints.runs import candidates, entries, merged, to_merge
 
@@ -55,6 +55,6 @@ def test_stored_signatures_keep_their_meaning():
 def test_two_videos_line_up_alike_whichever_came_first(length, start, end):
     source = codes(0, length)
     copy = noisy(source[start:end], 1)
-    found = align(copy, source, np.arange(len(copy)))
-    assert (found[0].start, found[0].other_start, found[0].length) == (0, start, end - start)
-    assert [each.turned() for each in align(source, copy, np.arange(start, end))] == found
+    sides = list(alignments(copy, source, np.arange(len(copy))))
+    assert [(best.start, best.other_start, best.length) for best, *_ in sides] == [(0, start, end - start)] * 2
+    assert [[each.turned() for each in side] for side in alignments(source, copy, np.arange(start, end))] == sides

@@ -1,5 +1,6 @@
 """Lines up two videos' fingerprints, and finds the stretches in which they show the same pictures."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,21 +49,30 @@ class Stretch:
         return replace(self, start=self.other_start, other_start=self.start)
 
 
-def align(codes: Codes, other_codes: Codes, hints: Ints) -> list[Stretch]:
-    """The best first. None overlaps another in the shorter video. `hints` are moments of `codes` that may be shared."""
-    # Always measured from the shorter video, so that it does not matter which of the two was uploaded first.
+def alignments(codes: Codes, other_codes: Codes, hints: Ints) -> Iterator[list[Stretch]]:
+    """The shared stretches, measured from each side in turn. `hints` are moments of `codes` that may be shared.
+
+    The measures differ a little by side. The shorter video's come first, whichever of the two asks.
+    """
+    one, other = unit(codes), unit(other_codes)
     turn = (len(codes), codes.tobytes()) > (len(other_codes), other_codes.tobytes())
-    short, long = map(unit, (other_codes, codes) if turn else (codes, other_codes))
-    if len(short) <= _MOST_ANCHORS:
-        offsets = _offsets(short, long, np.arange(len(short)))
+    if turn and len(other) <= _MOST_ANCHORS:
+        offsets = -_offsets(other, one, np.arange(len(other)))
     else:
-        offsets = -_offsets(long, short, hints) if turn else _offsets(short, long, hints)
-    return [each.turned() if turn else each for each in _stretches(short, long, offsets)]
+        offsets = _offsets(one, other, np.arange(len(one)) if len(one) <= _MOST_ANCHORS else hints)
+    for turned in (turn, not turn):
+        found = (
+            [each.turned() for each in _stretches(other, one, -offsets)] if turned else _stretches(one, other, offsets)
+        )
+        if not found:
+            return
+        yield found
 
 
-def _stretches(short: Floats, long: Floats, offsets: Ints) -> list[Stretch]:
-    padded = [np.pad(each, ((1, 1), (0, 0)), "edge") for each in (short, long)]
-    diagonals = [_Diagonal(padded[0], padded[1], offset) for offset in np.union1d(offsets - 1, offsets).tolist()]
+def _stretches(one: Floats, other: Floats, offsets: Ints) -> list[Stretch]:
+    """The best first. None overlaps another in the shorter video."""
+    padded, other_padded = (np.pad(each, ((1, 1), (0, 0)), "edge") for each in (one, other))
+    diagonals = [_Diagonal(padded, other_padded, offset) for offset in np.union1d(offsets - 1, offsets).tolist()]
     stretches: list[Stretch] = []
     while diagonals and len(stretches) < _MOST_STRETCHES:
         best = max(diagonals, key=lambda diagonal: diagonal.best_run()[0])
@@ -71,7 +81,8 @@ def _stretches(short: Floats, long: Floats, offsets: Ints) -> list[Stretch]:
             break
         stretches.append(found := best.stretch(first, end))
         for diagonal in diagonals:
-            diagonal.exclude(found.start, found.start + found.length)
+            begin = found.start if len(one) <= len(other) else found.other_start - diagonal.offset
+            diagonal.exclude(begin, begin + found.length)
     return stretches
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from vidann.core.arrays import Ints
 from vidann.features.fingerprint import TICK_SECONDS
-from vidann.index.prints.alignment import Stretch, align
+from vidann.index.prints.alignment import Stretch, alignments
 from vidann.index.prints.cells import Codes
 from vidann.index.prints.runs import candidates
 from vidann.index.prints.verdict import copied, is_whole, same_picture
@@ -79,8 +79,9 @@ def _partners(services: Services, video: _Video, offered: dict[int, Ints]) -> It
         if _is_identical(video, other):
             stretches = [Stretch(0, 0, len(video.codes), len(video.codes), 1.0, 0.0, 1.0, 1.0)]
         else:
-            aligned = align(video.codes, other.codes, offered[other.serial])
-            stretches = copied(aligned, video.codes, other.codes, partial(_looks_same, services, video, other))
+            sides = alignments(video.codes, other.codes, offered[other.serial])
+            looks_same = partial(_looks_same, services, video, other)
+            stretches = next(filter(None, (copied(side, video.codes, other.codes, looks_same) for side in sides)), [])
         if not stretches:
             continue
         whole = is_whole(stretches, video.codes, other.codes)
