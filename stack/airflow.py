@@ -40,6 +40,8 @@ class Airflow:
             "core.execution_api_server_url": f"{self.url}/execution/",
             "core.hostname_callable": "stack.host.host_name",
             "core.fernet_key": urlsafe_b64encode(sha256(self._key("fernet").encode()).digest()).decode(),
+            # Its process would outlive a worker that is killed, and a folder of DAGs leaves it nothing to clean.
+            "dag_processor.stale_bundle_cleanup_interval": 0,
             "database.sql_alchemy_conn": database_url,
             "celery.result_backend": f"db+{database_url}",
             "celery.broker_url": broker_url,

@@ -35,7 +35,7 @@ AIM_SECONDS = 4
 """How long a kill waits for its step to have work in hand."""
 RECOVERY_SECONDS = 900
 STEPS = ["extraction", "annotation", "a rebuild"]
-DAG_TASK = "a task of a DAG"
+ANY_STEP, DAG_TASK = "any of the three steps", "a task of a DAG"
 IN_HAND = text("""
     SELECT CASE step WHEN 'annotate' THEN 'annotation' ELSE 'extraction' END
     FROM work JOIN leases ON token = lease WHERE expires_at > extract(epoch FROM now())
@@ -80,7 +80,7 @@ class Killer:
         self.bereaved += children
         self.services[name] += 1
         self.ways[way] += 1
-        self.in_hand.update(busy or ["nothing"])
+        self.in_hand.update(busy + [ANY_STEP] * (not set(busy).isdisjoint(STEPS)))
         said = f"{self.services.total():3} {time.strftime('%X')} {name}: {way}"
         return print(f"{said}, during {' and '.join(busy) or 'a lull'}", flush=True)
 
@@ -123,8 +123,8 @@ def run(folder: Path, workload: Workload, random: Random) -> tuple[dict[str, Cou
         faults += leaks(cluster)
     faults += checks.differences(states, checks.undisturbed(workload, folder / "undisturbed", SETTINGS))
     faults += _orphans(killer.bereaved)
-    if killer.in_hand["nothing"] > killer.services.total() / 2:
-        faults.append("Most kills fell in a lull, so the run shows little.")
+    if killer.in_hand[ANY_STEP] < killer.services.total() / 3:
+        faults.append("Too few kills met any work, so the run shows little.")
     kills = {"Kills by service": killer.services, "Kills by way": killer.ways, "In hand at a kill": killer.in_hand}
     return kills | {"Users": users.done, "DAG runs": dag_runs}, faults
 
