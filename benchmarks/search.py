@@ -25,7 +25,7 @@ from vidann.search import warm
 from vidann.search.finding import Query, find
 from vidann.search.pictures import PictureQuery
 from vidann.search.resident import resident
-from vidann.storage import packs, videos
+from vidann.storage import packs, teaching
 from vidann.storage.catalog import PAGE
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.pieces import rows_from
@@ -51,7 +51,7 @@ def score_every_row(library: Library, scorers: Sequence[Scorer]) -> tuple[list[s
     after = 0
     while True:
         with services.catalog.read() as db:
-            keys = [video.key for video in videos.pictured(db, encoder, after, PAGE)]
+            keys = [video.key for video in teaching.pictured(db, encoder, after, PAGE)]
         if not keys:
             return ids, np.stack(scores, axis=-1)
         for video, piece in packs.read_pieces(services.catalog, services.objects, encoder, "rows", keys):
@@ -111,7 +111,7 @@ def speed(library: Library, data: Path, oracle: bool) -> None:
     grown = (process.memory_info().rss - before) / 1e6
     print(f"{library.status().videos:,} videos. Warming: {time.perf_counter() - started:.1f} s, {grown:,.0f} MB")
     with services.catalog.read() as db:
-        some = videos.pictured(db, encoder_of(library), 0, QUERIES)
+        some = teaching.pictured(db, encoder_of(library), 0, QUERIES)
     captions = [clip["caption"] for clip in captioned(data)[:QUERIES]]
     kinds: dict[str, list[dict[str, Any]]] = {
         "a caption": [{"words": caption} for caption in captions],

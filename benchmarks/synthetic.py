@@ -24,6 +24,7 @@ from vidann.pipeline.extract.encoders import settle_encoder
 from vidann.pipeline.extract.step import store_extractions
 from vidann.processes.decoder import Extraction
 from vidann.storage import videos, work
+from vidann.storage.identities import Identity
 from vidann.storage.leases import hold_lease
 from vidann.storage.pieces import to_pieces
 from vidann.text.tags import tag_key
@@ -95,7 +96,7 @@ def fill(library: Library, maker: Maker, count: int, *, fingerprints: bool = Fal
         topics = maker.random.integers(len(maker.records), size=min(BATCH, count - first)).tolist()
         names = [f"synthetic-{maker.seed}-{number}" for number in range(first, first + len(topics))]
         uploads = [
-            (videos.Identity(name, True, "synthetic", File(f"/synthetic/{name}.mp4", 1, ""), name, name), metadata)
+            (Identity(name, True, "synthetic", File(f"/synthetic/{name}.mp4", 1, ""), name, name), metadata)
             for name, metadata in zip(names, (maker.metadata(topic, count) for topic in topics), strict=True)
         ]
         with hold_lease(services.catalog, 600) as lease:

@@ -10,6 +10,7 @@ from vidann.pipeline.extract.encoders import settle_encoder
 from vidann.pipeline.extract.step import store_extractions
 from vidann.processes.decoder import Extraction
 from vidann.storage import videos, work
+from vidann.storage.identities import Identity
 from vidann.storage.leases import hold_lease
 from vidann.storage.pieces import to_pieces
 
@@ -65,7 +66,7 @@ def put(library, prints, **metadata):
     services = library.services
     encoder = settle_encoder(services)
     uploads = [
-        (videos.Identity(name, True, "test", File(f"/{name}", 1, ""), name, name), metadata.get(name, Metadata()))
+        (Identity(name, True, "test", File(f"/{name}", 1, ""), name, name), metadata.get(name, Metadata()))
         for name in prints
     ]
     with hold_lease(services.catalog, 600) as lease:

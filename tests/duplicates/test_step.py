@@ -16,7 +16,7 @@ from vidann.pipeline.copies import indexing
 from vidann.pipeline.copies import step as copies
 from vidann.pipeline.copies.comparing import MOST_PARTNERS
 from vidann.pipeline.rebuild import teachers
-from vidann.storage import prints, videos
+from vidann.storage import identities, prints, videos
 
 # For the tests that run no statement that the others do not run in PostgreSQL.
 embedded = pytest.mark.parametrize("open_library", ["sqlite"], indirect=True)
@@ -33,7 +33,7 @@ def stored_keys(library):
 
 def set_private(library, video_id, private):
     with library.services.catalog.write() as db:
-        (key,) = videos.identities(db, "id", [video_id])
+        (key,) = identities.find(db, "id", [video_id])
         videos.edit(db, key, replace(videos.metadata_of(videos.describe(db, [key])[key]), private=private), 1)
 
 

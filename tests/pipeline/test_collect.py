@@ -1,13 +1,13 @@
 from tests.libraries import edit_sidecar, stored_state
 from vidann.pipeline.care import collect
-from vidann.storage import videos
+from vidann.storage import identities
 from vidann.storage.packs import read_pieces
 
 
 def pieces_of(library, video_id):
     services, encoder = library.services, library.status().encoder
     with services.catalog.read() as db:
-        keys = list(videos.identities(db, "id", [video_id]))
+        keys = list(identities.find(db, "id", [video_id]))
     sections = ("rows", "fingerprints", "thumbnails")
     return [piece for s in sections for _, piece in read_pieces(services.catalog, services.objects, encoder, s, keys)]
 

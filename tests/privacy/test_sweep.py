@@ -16,7 +16,7 @@ from vidann import Library
 from vidann.cli import app
 from vidann.core.errors import UsageError
 from vidann.library import base
-from vidann.storage import videos
+from vidann.storage import identities
 from vidann.storage.packs import read_pieces
 from vidann.web.app import API, create_app
 
@@ -152,7 +152,7 @@ def test_a_purge_leaves_the_id_and_within_days_no_snapshot_holds_more(library, s
 
     services = library.services
     with services.catalog.write() as db:
-        keys = list(videos.identities(db, "id", marked.ids(REMOVED)))
+        keys = list(identities.find(db, "id", marked.ids(REMOVED)))
         row = {"id": marked.ids(REMOVED)[0], "title": f"{REMOVED}row"}
         db.execute(text("INSERT INTO uploads (id, title, taken) VALUES (:id, :title, true)"), row)
     shared = {"title", "tag", "accepted"}
@@ -177,6 +177,7 @@ def test_a_purge_leaves_the_id_and_within_days_no_snapshot_holds_more(library, s
     age(6)
     library.collect()
     assert len(library.snapshots()) > 1
+    assert library.rebuild().published  # which must not start the week anew
     age(1)
     library.collect()
     assert traces() == ids

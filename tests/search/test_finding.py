@@ -13,7 +13,7 @@ from vidann.features.summaries import pooled, unit
 from vidann.search import Moment, warm
 from vidann.search.finding import SPARE
 from vidann.search.resident import WORTH_STORING, resident
-from vidann.storage import videos
+from vidann.storage import identities, videos
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.schema.search import summaries, terms
 from vidann.storage.work import Priority
@@ -38,7 +38,7 @@ def alike(random, subject, count):
 
 def edit(library, video_id, **metadata):
     with library.services.catalog.write() as db:
-        (key,) = videos.identities(db, "id", [video_id])
+        (key,) = identities.find(db, "id", [video_id])
         videos.edit(db, key, Metadata(**metadata), Priority.LIVE)
 
 

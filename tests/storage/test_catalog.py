@@ -11,8 +11,9 @@ from sqlalchemy import make_url, text, update
 
 from vidann.core.errors import LibraryError, Unavailable
 from vidann.core.uploads import Metadata
-from vidann.storage import changes, schema, videos, work
+from vidann.storage import changes, identities, schema, videos, work
 from vidann.storage.catalog import library_state, postgres_catalog, sqlite_catalog
+from vidann.storage.identities import Identity
 from vidann.storage.leases import expire_leases, hold_lease
 
 FOREVER = 1e12
@@ -20,7 +21,7 @@ FOREVER = 1e12
 
 def add_videos(catalog, ids, priority=work.Priority.LIVE):
     with catalog.write() as db:
-        return videos.add(db, [(videos.Identity(i, True, "s", None, None, "d"), Metadata()) for i in ids], priority)
+        return videos.add(db, [(Identity(i, True, "s", None, None, "d"), Metadata()) for i in ids], priority)
 
 
 def claim(catalog, lease, count):
@@ -168,7 +169,7 @@ def test_a_writer_frozen_in_its_turn_is_cut_off(database_url):
     with pytest.raises(Unavailable):
         freeze()
     with catalog.read() as db:
-        assert (changes.after(db, 0, 10), len(videos.identities(db, "id", ["a"]))) == ([], 1)
+        assert (changes.after(db, 0, 10), len(identities.find(db, "id", ["a"]))) == ([], 1)
     catalog.close()
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.libraries import write_manifest
 from vidann import Library
 from vidann.core.errors import LibraryError
-from vidann.storage import videos
+from vidann.storage import identities, videos
 
 IDS = list("abcdef")
 
@@ -25,7 +25,7 @@ def act(library, chance, manifest, steps):
 
 def privacy(library):
     with library.services.catalog.read() as db:
-        return {row.id: row.private for row in videos.describe(db, videos.identities(db, "id", IDS)).values()}
+        return {row.id: row.private for row in videos.describe(db, identities.find(db, "id", IDS)).values()}
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -7,15 +7,16 @@ from sqlalchemy import event, select
 
 from vidann.core.suggestions import Evidence, Match, Suggestion
 from vidann.core.uploads import File, Metadata
-from vidann.storage import browsing, features, schema, snapshots, suggestions, videos, work
+from vidann.storage import browsing, features, identities, schema, snapshots, stale, suggestions, teaching, videos, work
 from vidann.storage.catalog import sqlite_catalog
 from vidann.storage.encoders import use_encoder
+from vidann.storage.identities import Identity
 from vidann.storage.status import read_status
 
 
 def add(db, numbers, priority=work.Priority.BACKFILL, content=None):
     def identity(n):
-        return videos.Identity(str(n), True, "", content and File(f"/{n}", 1, ""), content and content(n))
+        return Identity(str(n), True, "", content and File(f"/{n}", 1, ""), content and content(n))
 
     return videos.add(
         db, [(identity(n), Metadata("a", category="rare" if n < 4 else "common")) for n in numbers], priority
@@ -48,9 +49,9 @@ LOOKS = {
     "remaining": lambda db: work.remaining(db, ["one"]) + work.untried(db, "one"),
     "queue": lambda db: queue(db) + queue(db, category="common") + queue(db, category="rare") + queue(db, key="rare"),
     "categories": lambda db: browsing.categories(db, 9),
-    "stale": lambda db: suggestions.any_stale(db, snapshots.live(db)),
-    "hidden": lambda db: videos.hidden_since(db, 0),
-    "due": lambda db: videos.revised_since(db, snapshots.live(db).counter, "one", 10**6),
+    "stale": lambda db: stale.any_unqueued(db, snapshots.live(db)),
+    "hidden": lambda db: teaching.hidden_since(db, 0),
+    "due": lambda db: teaching.revised_since(db, snapshots.live(db).counter, "one", 10**6),
     "background": lambda db: features.background(db, "one"),
 }
 
@@ -91,7 +92,7 @@ def test_both_ways_of_filtering_the_queue_keep_its_order(catalog, name):
 
 
 def test_a_rollback_is_queued_in_pages_behind_live_uploads(catalog, monkeypatch):
-    monkeypatch.setattr(suggestions, "PAGE", 2)
+    monkeypatch.setattr(stale, "PAGE", 2)
     with catalog.write() as db:
         keys, first, second = add(db, range(30)), publish(db), publish(db)
         annotate(db, second.id, keys)
@@ -100,7 +101,7 @@ def test_a_rollback_is_queued_in_pages_behind_live_uploads(catalog, monkeypatch)
         live = snapshots.roll_back(db, first.id)
     commits = []
     event.listen(catalog._engine, "commit", commits.append)
-    suggestions.queue_stale(catalog, live, 0)
+    stale.queue(catalog, live, 0)
     with catalog.read() as db:
         order = db.execute(select(*schema.work.c["video", "priority"]).order_by("priority", "video")).all()
     assert order == [(1, work.Priority.LIVE), *((key, work.Priority.WITHDRAWN) for key in keys[1:])]
@@ -120,18 +121,18 @@ def test_revisions_are_counted_only_as_far_as_asked(catalog):
     with catalog.write() as db:
         add(db, range(5))
         counter = publish(db).counter
-        assert videos.revised_since(db, counter, "one") == 0
+        assert teaching.revised_since(db, counter, "one") == 0
         add(db, range(5, 8))
         add(db, range(8, 20), content=str)
         videos.edit(db, 1, Metadata("b"), work.Priority.LIVE)
         videos.remove(db, ["1"])
-        assert videos.revised_since(db, counter, "one") == 5
-        assert [videos.revised_since(db, counter, "one", n) >= n for n in (1, 5, 6)] == [True, True, False]
+        assert teaching.revised_since(db, counter, "one") == 5
+        assert [teaching.revised_since(db, counter, "one", n) >= n for n in (1, 5, 6)] == [True, True, False]
 
 
 def test_a_file_that_is_there_many_times_hides_no_other(catalog, monkeypatch):
-    monkeypatch.setattr(videos, "PAGE", 3)
-    monkeypatch.setattr(videos, "MANY_COPIES", 10)
+    monkeypatch.setattr(identities, "PAGE", 3)
+    monkeypatch.setattr(identities, "MANY_COPIES", 10)
     with catalog.write() as db:
         add(db, range(30), content=lambda n: "same" if n < 29 else "unlike")
-        assert list(videos.with_contents(db, ["same", "unlike"])) == [1, 2, 3, 30]
+        assert list(identities.with_contents(db, ["same", "unlike"])) == [1, 2, 3, 30]

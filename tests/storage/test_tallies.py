@@ -7,9 +7,10 @@ import pytest
 from sqlalchemy import delete, insert, select, update
 
 from vidann.core.uploads import File, Metadata
-from vidann.storage import features, schema, suggestions, tallies, videos, work
+from vidann.storage import features, identities, schema, suggestions, tallies, videos, work
 from vidann.storage.catalog import Now
 from vidann.storage.encoders import use_encoder
+from vidann.storage.identities import Identity
 from vidann.storage.leases import hold_lease
 
 STEPS = (work.ANNOTATE, "one", "two", f"{work.KEYFRAMES}a")
@@ -45,7 +46,7 @@ def change_something(db, draw, lease, number):
     match draw.randrange(13) if known else 0:
         case 0 | 1:
             files = [draw.choice([None, File(f"/{number}/{n}", 1, "")]) for n in range(3)]
-            new = [videos.Identity(f"{number}-{n}", True, "", file, file and "c") for n, file in enumerate(files)]
+            new = [Identity(f"{number}-{n}", True, "", file, file and "c") for n, file in enumerate(files)]
             videos.add(db, [(one, Metadata("a", category=draw.choice(CATEGORIES))) for one in new], priority)
         case 2:
             videos.remove(db, list(some.values()))
@@ -71,8 +72,8 @@ def change_something(db, draw, lease, number):
             db.execute(update(schema.features).where(chosen).values(pack=draw.choice(PACKS), rows_end=30))
             tallies.forget_zeros(db)
         case 11:
-            for key, old in videos.identities(db, "key", list(some)[:2]).items():
-                new = videos.Identity(old.id, True, "", File(f"/{key}", number, ""), str(number))
+            for key, old in identities.find(db, "key", list(some)[:2]).items():
+                new = Identity(old.id, True, "", File(f"/{key}", number, ""), str(number))
                 videos.relocate(db, key, old, new, priority)
                 videos.edit(db, key, Metadata("b", category=draw.choice(CATEGORIES)), priority)
         case 12:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from vidann.core.errors import UsageError
 from vidann.pipeline.copies.step import find_copies
-from vidann.pipeline.ingest.one_video import missing
 from vidann.pipeline.services import Services
 from vidann.sources import locations
-from vidann.storage import copies, videos
+from vidann.storage import copies, identities
 from vidann.storage.catalog import PAGE
 
 
@@ -43,8 +42,7 @@ def duplicates(
     if video_id is not None:
         video_id = locations.as_id(video_id)
         with services.catalog.read() as db:
-            if not videos.identities(db, "id", [video_id]):
-                raise missing(db, video_id)
+            identities.require(db, video_id)
     if refresh:
         find_copies(services)
     if video_id is None:

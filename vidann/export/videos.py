@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vidann.core.errors import UsageError
-from vidann.pipeline.ingest.one_video import missing
 from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.sources import locations
-from vidann.storage import browsing, videos
+from vidann.storage import browsing, identities
 from vidann.storage.catalog import PAGE, pages
 from vidann.storage.status import VideoState, read_videos
 
@@ -32,9 +31,9 @@ def chosen_pages(services: Services, filters: Filters) -> Iterator[list[VideoSta
         raise UsageError("The lowest score must be from 0 to 1.")
     ids = [locations.as_id(video_id) for video_id in filters.ids]
     with services.catalog.read() as db:
-        named = {video.id: key for page in pages(ids) for key, video in videos.identities(db, "id", page).items()}
+        named = {video.id: key for page in pages(ids) for key, video in identities.find(db, "id", page).items()}
         if unknown := [video_id for video_id in ids if video_id not in named]:
-            raise missing(db, unknown[0])
+            raise identities.missing(db, unknown[0])
     parts: list[list[int] | None] = [*pages(named.values())] or [None]
     return (page for among in parts for page in _read(services, filters, among))
 

@@ -13,7 +13,7 @@ from vidann.pipeline.care.restore import Restored, restore
 from vidann.pipeline.rebuild.step import switch_snapshot
 from vidann.seams import open_services
 from vidann.sources import locations
-from vidann.storage import backups, journal, snapshots, videos, work
+from vidann.storage import backups, identities, journal, snapshots, videos, work
 from vidann.storage.catalog import pages
 from vidann.storage.snapshots import Snapshot
 
@@ -31,7 +31,7 @@ class Care(Base):
         """Queue set-aside videos again, all by default. Naming a removed video lets it be ingested again."""
         named = [locations.as_id(video_id) for video_id in ids]
         with self._existing().catalog.write() as db:
-            found = videos.identities(db, "id", named)
+            found = identities.find(db, "id", named)
             readmitted = [video_id for video_id in named if videos.readmit(db, video_id)]
             known = {*readmitted, *(video.id for video in found.values())}
             queued = work.retry(db, found if ids else None)

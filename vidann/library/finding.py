@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidann.library.base import Base, Source
-from vidann.pipeline.ingest.one_video import missing
 from vidann.seams import library_exists
 from vidann.sources import locations
-from vidann.storage import changes, videos
+from vidann.storage import changes, identities
 from vidann.storage.status import Status, VideoState, read_status, read_videos
 
 if TYPE_CHECKING:
@@ -21,9 +20,8 @@ if TYPE_CHECKING:
 class Finding(Base):
     def show(self, video_id: str) -> VideoState:
         with self._existing().catalog.read() as db:
-            for state in read_videos(db, list(videos.identities(db, "id", [locations.as_id(video_id)]))):
-                return state
-            raise missing(db, locations.as_id(video_id))
+            key, _ = identities.require(db, locations.as_id(video_id))
+            return read_videos(db, [key])[0]
 
     def changes(self, cursor: int = 0, limit: int = 1000) -> list[changes.Change]:
         """The videos whose suggestions changed, or that were removed, after `cursor`. Go on from the last one's."""

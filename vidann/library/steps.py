@@ -17,7 +17,7 @@ from vidann.pipeline.rebuild.step import Rebuilt, rebuild
 from vidann.seams import library_exists
 from vidann.settings import EMBEDDED
 from vidann.sources import SourceOptions, SourceReport
-from vidann.storage import journal, reports, videos, work
+from vidann.storage import journal, reports, teaching, work
 from vidann.storage.catalog import library_state, pages
 from vidann.storage.status import VideoState, read_videos
 from vidann.storage.suggestions import Suggestions
@@ -133,7 +133,7 @@ class Steps(Base):
         page = render_report(evaluation)
         with self.services.catalog.write() as db:
             reports.save(db, page)
-            if videos.hidden_since(db, began):
+            if teaching.hidden_since(db, began):
                 reports.forget_words(db)
         return evaluation
 

@@ -17,7 +17,7 @@ from vidann.sources.files import unavailable
 from vidann.sources.limits import MAX_DESCRIPTION, MAX_NAME
 from vidann.sources.tags import read_tags
 from vidann.sources.values import checked_id, clean, limited, quoted
-from vidann.storage import features, originals, videos
+from vidann.storage import features, identities, originals
 from vidann.storage.suggestions import SuggestedTag
 
 
@@ -74,9 +74,7 @@ class Uploading(Base):
         """A video's own bytes. A path can name any file, so one that was not uploaded must have been decoded."""
         services, video_id = self._existing(), locations.as_id(video_id)
         with services.catalog.read() as db:
-            if not (found := videos.identities(db, "id", [video_id])):
-                raise one_video.missing(db, video_id)
-            [(key, video)] = found.items()
+            key, video = identities.require(db, video_id)
             decoded = features.has_any(db, key)
         if not video.file:
             raise NotFound(f"The video {video_id!r} is text only, and has no file.")

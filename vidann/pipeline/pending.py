@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vidann.pipeline.extract.encoders import settle_encoder
 from vidann.pipeline.rebuild.due import is_due
 from vidann.pipeline.services import Services
-from vidann.storage import codebooks, snapshots, suggestions, videos, work
+from vidann.storage import codebooks, snapshots, stale, teaching, work
 from vidann.storage.catalog import library_state
 from vidann.storage.encoders import encoders_in_use
 from vidann.storage.leases import expire_leases
@@ -29,8 +29,8 @@ def pending(services: Services) -> Pending:
         live = snapshots.live(db)
         annotate = live and (
             work.waiting(db, [work.ANNOTATE], since, 1)
-            or suggestions.any_stale(db, live)
-            or videos.hidden_since(db, library_state(db).cleansed_at)
+            or stale.any_unqueued(db, live)
+            or teaching.hidden_since(db, library_state(db).cleansed_at)
         )
         changing_encoder = live and live.encoder != encoder and work.untried(db, encoder)
         keyframes = bool(work.waiting(db, codebooks.in_use(db), since, 1))

@@ -7,7 +7,7 @@ from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.review.pages import Listing, cursor_after, read_cursor
 from vidann.storage import browsing, features, suggestions
-from vidann.storage.encoders import encoders_in_use
+from vidann.storage.encoders import serving_encoder
 
 QueueOrder = Literal["teaching", "newest"]
 TagOrder = Literal["best", "doubtful"]
@@ -58,10 +58,7 @@ def queue(
             db, newest=newest, category=category or None, key=key, reviewed=reviewed, after=place, limit=limit
         )
         keys = [row.key for row in rows]
-        stored, extracted = (
-            suggestions.load(db, keys),
-            features.of_videos(db, next(iter(encoders_in_use(db)), ""), keys),
-        )
+        stored, extracted = suggestions.load(db, keys), features.of_videos(db, serving_encoder(db), keys)
         shown = suggestions.present(db, [stored[video] for video in keys])
     items = [
         Queued(

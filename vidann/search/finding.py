@@ -21,7 +21,7 @@ from vidann.search.words import Match, Words, tagged
 from vidann.sources.values import clean
 from vidann.storage import searching, suggestions
 from vidann.storage.catalog import PAGE, Record, library_state
-from vidann.storage.encoders import encoders_in_use
+from vidann.storage.encoders import serving_encoder
 from vidann.text.tags import tag_key
 from vidann.text.words import MAX_TEXT_CHARACTERS
 
@@ -112,11 +112,11 @@ def _check(words: str, kinds: int, video: str | None, start: float | None, end: 
 def _encoder(services: Services) -> tuple[str | None, bool]:
     """The encoder whose vectors are searched, and whether videos may lack them because it is being changed."""
     with services.catalog.read() as db:
-        serving = next(iter(encoders_in_use(db)), None)
+        serving = serving_encoder(db)
         # A snapshot keeps its encoder's vectors complete. With none, the old ones serve until the new are more.
         if serving and not library_state(db).snapshot and searching.awaits_extraction(db, serving):
             return searching.fullest_encoder(db), True
-    return serving, False
+    return serving or None, False
 
 
 def _of_words(services: Services, encoder: str | None, text: str) -> Query:

@@ -12,13 +12,12 @@ from vidann.core.arrays import Floats
 from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.features.summaries import pooled, unit
 from vidann.pipeline.extract.shared_models import ready_encoder
-from vidann.pipeline.ingest.one_video import missing
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import about
 from vidann.processes.quota import usable_processes
 from vidann.search.scan import Probe, Summaries
 from vidann.sources import locations
-from vidann.storage import packs, searching, videos
+from vidann.storage import identities, packs, searching
 from vidann.storage.pieces import rows_from
 
 READERS = 8
@@ -61,10 +60,8 @@ class PictureQuery:
     @classmethod
     def of_stretch(cls, services: Services, encoder: str, video_id: str, start: float, end: float) -> Self:
         with services.catalog.read() as db:
-            keys = list(videos.identities(db, "id", [locations.as_id(video_id)]))
-            if not keys:
-                raise missing(db, video_id)
-        for _, piece in packs.read_pieces(services.catalog, services.objects, encoder, "rows", keys):
+            key, _ = identities.require(db, locations.as_id(video_id))
+        for _, piece in packs.read_pieces(services.catalog, services.objects, encoder, "rows", [key]):
             rows = rows_from(piece)
             firsts, lasts = rows.spans.T
             # A row counts by its share of the stretch, so that one which barely touches it hardly does.
@@ -72,7 +69,7 @@ class PictureQuery:
             weights = np.maximum(overlaps, 0) if (overlaps > 0).any() else (overlaps == 0).astype(np.float32)
             if weights.any():
                 vector = unit(weights @ unit(rows.vectors))
-                return cls(encoder, vector, whole=bool(weights.max() < 0.9 * weights.sum()), source=keys[0])
+                return cls(encoder, vector, whole=bool(weights.max() < 0.9 * weights.sum()), source=key)
             raise InputError(f"No picture of {video_id!r} was kept from that time. Choose a longer stretch.")
         raise InputError(f"{video_id!r} has no pictures: it is text only, or not extracted. See `vidann show`.")
 

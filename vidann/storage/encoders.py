@@ -19,6 +19,11 @@ def encoders_in_use(db: Connection) -> list[str]:
     return [encoder for encoder in dict.fromkeys([serving, state.encoder]) if encoder]
 
 
+def serving_encoder(db: Connection) -> str:
+    """Empty until the library has one."""
+    return next(iter(encoders_in_use(db)), "")
+
+
 def use_encoder(db: Connection, encoder: str) -> None:
     db.execute(update(library).values(encoder=encoder, barren_at=None))
     queue_extractions(db)

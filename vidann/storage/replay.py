@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from vidann.storage import changes, journal, videos
+from vidann.storage import changes, identities, journal, videos
 from vidann.storage.catalog import Record, advance
 from vidann.storage.journal import Entry
 from vidann.storage.schema import owed_privacy, removals, uploads
@@ -40,11 +40,11 @@ def _remove(db: Connection, entry: Entry) -> None:
     # A later video may have taken the id, and is not this one.
     gone = [video.id for video in _matching(db, entry) if video.added_at <= entry.at or video.content == entry.content]
     videos.remove(db, gone)
-    if (entry.id, entry.content) not in map(tuple, videos.removed(db, [entry.id], ())):
+    if (entry.id, entry.content) not in map(tuple, identities.removed(db, [entry.id], ())):
         # No snapshot knows it as it was at the end, so a key that no video has will do.
         key = min(db.scalar(select(func.min(removals.c.video))) or 0, 0) - 1
         db.execute(insert(removals).values(video=key, id=entry.id, content=entry.content, revised=0))
-    if not videos.identities(db, "id", [entry.id]):
+    if not identities.find(db, "id", [entry.id]):
         changes.record(db, [entry.id], removed=True)
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from vidann.storage import backups, decisions, features, hits, snapshots, suggestions, tallies, videos
 from vidann.storage.catalog import library_state
-from vidann.storage.encoders import encoders_in_use
+from vidann.storage.encoders import serving_encoder
 from vidann.storage.hits import Hit
 from vidann.storage.schema import annotations, work
 from vidann.storage.schema import videos as videos_table
@@ -100,7 +100,7 @@ def read_videos(db: Connection, keys: Sequence[int]) -> list[VideoState]:
     )
     queued = db.execute(select(work).where(work.c.video.in_(keys), ~FOR_KEYFRAMES))
     troubles = {row.video: row for row in queued if row.reason}
-    extracted = features.of_videos(db, next(iter(encoders_in_use(db)), ""), keys)
+    extracted = features.of_videos(db, serving_encoder(db), keys)
     decided, sighted = decisions.of_videos(db, keys), hits.of_videos(db, keys)
     states = []
     for key, tags in zip(keys, suggestions.present(db, [stored[key] for key in keys]), strict=True):

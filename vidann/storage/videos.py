@@ -1,96 +1,22 @@
 """The videos in the catalog, and what has to be redone when one is added, edited or removed."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, func, insert, or_, select, true, union, update
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
-from vidann.core.uploads import METADATA_FIELDS, WHOLE_HASH_BYTES, File, Metadata
+from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.storage import changes, copies, journal, listings, reports, suggestions, work
-from vidann.storage.catalog import PAGE, Now, Record, advance, library_state
+from vidann.storage.catalog import Now, Record, advance
 from vidann.storage.encoders import encoders_in_use
-from vidann.storage.features import HAS_FEATURES, is_ready
-from vidann.storage.schema import decisions, features, library, owed_privacy, removals, shot_labels, snapshots, videos
-
-METADATA = tuple(videos.c[name] for name in METADATA_FIELDS)
-MANY_COPIES = 4 * PAGE
-
-
-@dataclass(frozen=True, slots=True)
-class Identity:
-    """Enough about a video to tell whether an upload is that video, and whether it has changed."""
-
-    id: str
-    named: bool
-    source: str
-    file: File | None
-    content: str | None
-    declared: str | None = None
-    stated_by: Mapping[str, str] = field(default_factory=dict)
-    group: str = ""
-    touched_at: float = 0.0
-
-    def replaces(self, old: "Identity") -> bool:
-        """Whether the bytes may differ. A hash of samples cannot vouch for a large file that was written in place."""
-        if self.file and old.file and self.file.location == old.file.location and self.file.size > WHOLE_HASH_BYTES:
-            return self.file != old.file
-        return self.content != old.content
-
-    def columns(self) -> dict[str, Any]:
-        file = self.file
-        return {
-            "id": self.id,
-            "named": self.named,
-            "source": self.source,
-            "location": file and file.location,
-            "size": file and file.size,
-            "stamp": file and file.stamp,
-            "content": self.content,
-            "declared": self.declared,
-            "stated_by": self.stated_by,
-        }
+from vidann.storage.features import HAS_FEATURES
+from vidann.storage.identities import Identity
+from vidann.storage.schema import decisions, features, library, owed_privacy, removals, shot_labels, videos
 
 
 def metadata_of(row: Record) -> Metadata:
     return Metadata(row.title, row.description, tuple(row.tags), row.category, row.group, row.private)
-
-
-def identities(
-    db: Connection, column: str, values: Collection[object], limit: int | None = None
-) -> dict[int, Identity]:
-    """The videos whose `column` holds one of the values, by key."""
-    if not values:
-        return {}
-    names = (
-        "key",
-        "id",
-        "named",
-        "source",
-        "location",
-        "size",
-        "stamp",
-        "content",
-        "declared",
-        "stated_by",
-        "group",
-        "touched_at",
-    )
-    rows = db.execute(select(*videos.c[names]).where(videos.c[column].in_(values)).order_by(videos.c.key).limit(limit))
-    return {
-        key: Identity(video_id, named, source, File(location, size, stamp) if location else None, *rest)
-        for key, video_id, named, source, location, size, stamp, *rest in rows
-    }
-
-
-def with_contents(db: Connection, contents: Collection[str]) -> dict[int, Identity]:
-    """The first page of the videos with each content, since an archive may hold one file any number of times."""
-    distinct = sorted(set(contents))
-    some = select(videos.c.key).where(videos.c.content.in_(distinct)).limit(MANY_COPIES)
-    keys = db.scalars(some).all() if distinct else []
-    if len(keys) < MANY_COPIES:
-        return identities(db, "key", keys)
-    return {key: one for content in distinct for key, one in identities(db, "content", [content], PAGE).items()}
 
 
 def describe(db: Connection, keys: Collection[int]) -> dict[int, Record]:
@@ -235,11 +161,6 @@ def remove(db: Connection, ids: Collection[str]) -> list[str]:
     return [video.id for video in gone]
 
 
-def removed(db: Connection, ids: Collection[str], contents: Collection[str]) -> Sequence[Record]:
-    matching = or_(removals.c.id.in_(ids), removals.c.content.in_(contents))
-    return db.execute(select(removals.c.id, removals.c.content).where(matching)).all()
-
-
 def readmit(db: Connection, video_id: str) -> bool:
     """Let the next ingest take a removed video in again."""
     found = db.execute(update(removals).where(removals.c.id == video_id).values(id=None, content=None)).rowcount > 0
@@ -247,49 +168,6 @@ def readmit(db: Connection, video_id: str) -> bool:
         listings.forget_recollections(db)
         journal.note_readmitted(db, video_id)
     return found
-
-
-def hidden_since(db: Connection, counter: int) -> list[int]:
-    """The videos that a snapshot built at `counter` may have learnt from, and must no longer use. Sorted."""
-    private = select(videos.c.key).where(videos.c.private == true(), videos.c.revised > counter)
-    return sorted(db.scalars(union(private, select(removals.c.video).where(removals.c.revised > counter))))
-
-
-def revised_since(db: Connection, counter: int, encoder: str, enough: int | None = None) -> int:
-    """How many videos teach something other than they did at `counter`. Those not yet extracted do not count.
-
-    With `enough`, the answer tells only whether they are that many, which seldom takes any counting.
-    """
-    before = db.scalar(select(func.max(snapshots.c.revisions)).where(snapshots.c.counter <= counter))
-    if before is not None and library_state(db).revisions - before < (enough or 1):
-        return 0
-    edited = select(videos.c.key).where(videos.c.revised > counter, is_ready(encoder)).order_by(videos.c.revised.desc())
-    gone = select(removals.c.video).where(removals.c.revised > counter)
-    counts = (select(func.count()).select_from(rows.limit(enough).subquery()) for rows in (edited, gone))
-    return sum(db.execute(count).scalar_one() for count in counts)
-
-
-def teachers(db: Connection, encoder: str, after: int, limit: int) -> Sequence[Record]:
-    """A page of the videos to learn from, in key order."""
-    extracted = (features.c.video == videos.c.key) & (features.c.encoder == encoder)
-    return db.execute(
-        select(videos.c.key, videos.c.id, videos.c.content, *METADATA, features.c.row_count)
-        .select_from(videos.outerjoin(features, extracted))
-        .where(videos.c.key > after, videos.c.teaches, videos.c.location.is_(None) | features.c.video.is_not(None))
-        .order_by(videos.c.key)
-        .limit(limit)
-    ).all()
-
-
-def pictured(db: Connection, encoder: str, after: int, limit: int) -> Sequence[Record]:
-    """A page of the videos that have this encoder's features and are not private, in key order."""
-    return db.execute(
-        select(videos.c.key, videos.c.id, *METADATA, features.c.duration, features.c.shot_count)
-        .join_from(videos, features)
-        .where(videos.c.key > after, features.c.encoder == encoder, ~videos.c.private)
-        .order_by(videos.c.key)
-        .limit(limit)
-    ).all()
 
 
 def _is_reviewed(db: Connection, key: int) -> bool:

@@ -15,7 +15,7 @@ from vidann.models.videos import Video
 from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
 from vidann.settings import Settings
-from vidann.storage import decisions, joined_groups, videos
+from vidann.storage import decisions, joined_groups, teaching, videos
 from vidann.storage.decisions import Decided
 from vidann.storage.indexes import open_tagger
 from vidann.storage.packs import read_pieces
@@ -41,7 +41,7 @@ class _OnDemand:
 
 def ask(services: Services, snapshot: Snapshot, batch: Sequence[Video], asked: Settings) -> list[list[Suggestion]]:
     with services.catalog.read() as db:
-        hidden = videos.hidden_since(db, snapshot.counter)
+        hidden = teaching.hidden_since(db, snapshot.counter)
         joined = joined_groups.of_videos(db, snapshot.id, [video.key for video in batch])
     batch = [replace(video, group=joined.get(video.key, video.group)) for video in batch]
     tagger, rules = open_tagger(services.objects, snapshot), current_rules(services.catalog)

@@ -1,7 +1,7 @@
 """What private and removed videos leave behind in other videos' stored suggestions."""
 
 from vidann.pipeline.services import Services
-from vidann.storage import snapshots, suggestions, videos, work
+from vidann.storage import snapshots, suggestions, teaching, work
 from vidann.storage.catalog import PAGE, library_state
 
 
@@ -9,7 +9,7 @@ def withdraw_untaught(services: Services) -> None:
     """Take out the tags that are in the vocabulary only thanks to them. Their evidence need not name any video."""
     with services.catalog.read() as db:
         live = snapshots.live(db)
-        hidden = videos.hidden_since(db, live.counter) if live else []
+        hidden = teaching.hidden_since(db, live.counter) if live else []
     if live and hidden:
         from vidann.models.counts import untaught
         from vidann.storage.indexes import open_tagger
@@ -23,7 +23,7 @@ def cleanse(services: Services) -> None:
     """Queue the suggestions that drew on them, to be redone."""
     with services.catalog.read() as db:
         state = library_state(db)
-        hidden = set(videos.hidden_since(db, state.cleansed_at))
+        hidden = set(teaching.hidden_since(db, state.cleansed_at))
     if not hidden:
         return
     withdraw_untaught(services)

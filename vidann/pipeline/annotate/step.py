@@ -3,7 +3,7 @@
 from vidann.pipeline.annotate.hidden_videos import cleanse
 from vidann.pipeline.dispatch import drain
 from vidann.pipeline.services import Services
-from vidann.storage import snapshots, suggestions, work
+from vidann.storage import snapshots, stale, work
 
 BATCH_VIDEOS = 256
 
@@ -14,6 +14,6 @@ def annotate(services: Services, *, refresh: int | None = None) -> int | None:
         live = snapshots.live(db)
     if not live:
         return None
-    suggestions.queue_stale(services.catalog, live, refresh)
+    stale.queue(services.catalog, live, refresh)
     cleanse(services)
     return sum(result["videos"] for result in drain(services, "Annotating", "annotate", [work.ANNOTATE], BATCH_VIDEOS))

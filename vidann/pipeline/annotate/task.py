@@ -9,7 +9,7 @@ from vidann.pipeline.annotate.asking import ask, stored_videos
 from vidann.pipeline.annotate.step import BATCH_VIDEOS
 from vidann.pipeline.concepts.detecting import find_hits
 from vidann.pipeline.services import Services
-from vidann.storage import counters, features, hits, snapshots, suggestions, videos, work
+from vidann.storage import counters, features, hits, snapshots, suggestions, teaching, work
 from vidann.storage.catalog import library_state
 from vidann.storage.indexes import open_tagger
 from vidann.storage.leases import hold_lease
@@ -36,7 +36,7 @@ def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, 
         sighted = find_hits(services, live, batch)
         with services.catalog.write() as db:
             # Otherwise the claims lapse with the lease, and the batch is done again.
-            state, hidden = library_state(db), videos.hidden_since(db, began)
+            state, hidden = library_state(db), teaching.hidden_since(db, began)
             current = state.snapshot == live.id and state.ruled_at <= began and not suggestions.cite(found, hidden)
             held = work.finish(db, claims) if current else []
             kept = {claim.video: results[claim.video] for claim in held if claim.video in results}

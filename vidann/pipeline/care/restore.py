@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vidann.core.errors import LibraryError
 from vidann.pipeline.services import Services
 from vidann.sources import content_hash
-from vidann.storage import backups, changes, features, journal, originals, ownership, snapshots, videos
+from vidann.storage import backups, changes, features, identities, journal, originals, ownership, snapshots
 from vidann.storage.catalog import pages
 from vidann.storage.encoders import queue_extractions
 from vidann.storage.leases import expire_leases
@@ -78,7 +78,7 @@ def _keep_unclaimed(services: Services, key: str, size: int) -> bool:
     with services.files.open(originals.location(key)) as stream:
         content = content_hash(stream, size)
         with services.catalog.read() as db:
-            kept = not videos.removed(db, (), [content])
+            kept = not identities.removed(db, (), [content])
         if kept:
             stream.seek(0)
             services.objects.put_stream(key.replace(originals.AREA, originals.UNCLAIMED, 1), stream)

@@ -10,7 +10,7 @@ from vidann.core.uploads import Metadata
 from vidann.pipeline.extract.keyframes import read_keyframes
 from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
-from vidann.storage import decisions, videos
+from vidann.storage import decisions, teaching, videos
 from vidann.storage.catalog import PAGE, pages
 from vidann.storage.packs import read_pieces
 from vidann.storage.pieces import rows_from, shots_from
@@ -35,7 +35,7 @@ def pictured_pages(services: Services, encoder: str) -> Iterator[list[Pictured]]
     rules, last = current_rules(services.catalog), 0
     while True:
         with services.catalog.read() as db:
-            page = videos.pictured(db, encoder, last, PAGE)
+            page = teaching.pictured(db, encoder, last, PAGE)
             decided = decisions.of_videos(db, [video.key for video in page])
         if not page:
             return

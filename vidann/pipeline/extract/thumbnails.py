@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidann.pipeline.services import Services
-from vidann.storage import videos
+from vidann.storage import identities
 from vidann.storage.catalog import pages
-from vidann.storage.encoders import encoders_in_use
+from vidann.storage.encoders import serving_encoder
 from vidann.storage.packs import read_pieces
 from vidann.storage.pieces import shots_from, thumbnails_from
 
@@ -30,7 +30,7 @@ class Pictures:
 def read_pictures(services: Services, ids: Collection[str]) -> Iterator[tuple[str, Pictures]]:
     """A video that has not been extracted is left out."""
     with services.catalog.read() as db:
-        encoder = next(iter(encoders_in_use(db)), "")
-        keys = [key for page in pages(ids) for key in videos.identities(db, "id", page)]
+        encoder = serving_encoder(db)
+        keys = [key for page in pages(ids) for key in identities.find(db, "id", page)]
     for stored, piece in read_pieces(services.catalog, services.objects, encoder, "thumbnails", keys):
         yield stored.id, Pictures(shots_from(piece), thumbnails_from(piece))

@@ -11,9 +11,9 @@ from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.core.uploads import File, Upload
 from vidann.sources import Files, locations
 from vidann.sources.values import clean
-from vidann.storage import videos
+from vidann.storage import identities
 from vidann.storage.catalog import pages
-from vidann.storage.videos import Identity
+from vidann.storage.identities import Identity
 
 MOST_COPIES = 25
 """How many videos with the same bytes are looked for at their old places. In a bucket, each costs a request."""
@@ -25,7 +25,7 @@ def listed_videos(db: Connection, written: Iterable[str]) -> dict[str, tuple[int
     known = {
         video.id: (key, video.id)
         for page in pages({each for some in spellings.values() for each in some})
-        for key, video in videos.identities(db, "id", page).items()
+        for key, video in identities.find(db, "id", page).items()
     }
     return {text: known[each] for text, some in spellings.items() for each in reversed(some) if each in known}
 
@@ -38,10 +38,10 @@ class Known:
         self._by_id: dict[str, int] = {}
         self._by_location: defaultdict[str, list[int]] = defaultdict(list)
         self._by_content: defaultdict[str, list[int]] = defaultdict(list)
-        self._learn(videos.identities(db, "id", [upload.id for upload in uploads]))
+        self._learn(identities.find(db, "id", [upload.id for upload in uploads]))
         elsewhere = [upload.file.location for upload in uploads if upload.file and self.in_place(upload) is None]
-        self._learn(videos.identities(db, "location", elsewhere))
-        self._learn(videos.with_contents(db, contents))
+        self._learn(identities.find(db, "location", elsewhere))
+        self._learn(identities.with_contents(db, contents))
 
     def remember(self, key: int, identity: Identity) -> None:
         if key in self.videos:

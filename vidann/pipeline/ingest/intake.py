@@ -16,9 +16,9 @@ from vidann.pipeline.ingest.report import Ingested, Keys
 from vidann.pipeline.ingest.statements import CALLER, has_news, overruled, restate, speaker
 from vidann.pipeline.services import Services
 from vidann.sources import Files, locations
-from vidann.storage import journal, videos
+from vidann.storage import identities, journal, videos
 from vidann.storage.catalog import pages
-from vidann.storage.videos import Identity
+from vidann.storage.identities import Identity
 from vidann.storage.work import Priority
 
 FLOOD = 100
@@ -117,7 +117,7 @@ class Intake:
         self._absences.forget()
         hashes = [contents[upload.file] for upload in uploads if upload.file]
         with self._services.catalog.read() as db:
-            if not videos.with_contents(db, hashes):
+            if not identities.with_contents(db, hashes):
                 return
             known = Known(db, uploads, hashes)
         for upload in uploads:
@@ -138,7 +138,7 @@ class Intake:
     def _store(self, db: Connection, uploads: list[Upload], contents: dict[File, str], whole: bool | None) -> None:
         hashes = [contents[upload.file] for upload in uploads if upload.file]
         known = Known(db, uploads, hashes)
-        removed = {row.content or row.id: row.id for row in videos.removed(db, [u.id for u in uploads], hashes)}
+        removed = {row.content or row.id: row.id for row in identities.removed(db, [u.id for u in uploads], hashes)}
         removed_ids = set(removed.values())
         for upload in uploads:
             # What was removed, or contests another file's id, comes back at every listing and is no news.
@@ -228,7 +228,7 @@ class Intake:
         """An upload that could not be taken still makes its video private."""
         for page in pages(() if self._dry_run else self.report.reading.private_ids):
             with self._services.catalog.write() as db:
-                for key, old in videos.identities(db, "id", page).items():
+                for key, old in identities.find(db, "id", page).items():
                     stored = videos.metadata_of(videos.describe(db, [key])[key])
                     if stored.private and old.stated_by.get("private") == CALLER:
                         continue

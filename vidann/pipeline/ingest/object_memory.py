@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from vidann.core.uploads import Upload
 from vidann.sources.memory import Memory
-from vidann.storage import listings, videos
+from vidann.storage import identities, listings
 from vidann.storage.catalog import PAGE, Catalog, pages
-from vidann.storage.videos import Identity
+from vidann.storage.identities import Identity
 
 
 class Outcome(NamedTuple):
@@ -54,9 +54,9 @@ class StoredMemory(Memory):
         self._seen.extend(_start(mark) for mark in marks if mark)
         with self._catalog.read() as db:
             page = {mark: _Found(*found) for mark, found in listings.readings_of(db, self._source, marks)}
-            now = videos.identities(db, "key", [key for found in page.values() for key, _ in found.states])
+            now = identities.find(db, "key", [key for found in page.values() for key, _ in found.states])
             ids = [video_id for found in page.values() for video_id in found.removed]
-            removed = {row.id for row in videos.removed(db, ids, ())} if ids else set()
+            removed = {row.id for row in identities.removed(db, ids, ())} if ids else set()
         self._expected = {
             mark: found
             for mark, found in page.items()
@@ -91,7 +91,7 @@ class StoredMemory(Memory):
     def save(self) -> None:
         for page in pages(self._done):
             with self._catalog.write() as db:
-                now = videos.identities(db, "key", [o.key for reading in page for o in reading.outcomes if o.key])
+                now = identities.find(db, "key", [o.key for reading in page for o in reading.outcomes if o.key])
                 found = {
                     reading.mark: _Found(
                         reading.note,

@@ -9,7 +9,7 @@ from typing import BinaryIO, Literal, cast
 
 from sqlalchemy import Connection
 
-from vidann.core.errors import Conflict, InputError, NotFound, Removed, TooLarge, Unavailable, VidannError
+from vidann.core.errors import Conflict, InputError, Removed, TooLarge, Unavailable, VidannError
 from vidann.core.uploads import File, Metadata, Upload
 from vidann.pipeline.annotate.hidden_videos import withdraw_untaught
 from vidann.pipeline.extract.encoders import settle_encoder
@@ -19,9 +19,9 @@ from vidann.pipeline.services import Services
 from vidann.settings import Settings
 from vidann.sources import content_hash, locations
 from vidann.sources.files import unavailable
-from vidann.storage import journal, originals, videos
+from vidann.storage import identities, journal, originals, videos
+from vidann.storage.identities import Identity
 from vidann.storage.leases import hold_lease
-from vidann.storage.videos import Identity
 from vidann.storage.work import Priority
 
 
@@ -74,7 +74,7 @@ def edit(services: Services, video_id: str, said: Metadata, release: Collection[
     with services.catalog.write() as db:
         key, old = _find(db, video_id)
         if not old:
-            raise missing(db, video_id)
+            raise identities.missing(db, video_id)
         received = _update(db, key, old, old, said, release)
     journal.save(services.catalog, services.objects)
     if said.private:
@@ -89,13 +89,6 @@ def check_size(size: int, settings: Settings) -> None:
             f"The file is larger than the limit of {settings.upload_limit_mb:,} MB. "
             "Register its path instead, or raise VIDANN_UPLOAD_LIMIT_MB."
         )
-
-
-def missing(db: Connection, video_id: str) -> NotFound:
-    """The error for an id that no video has."""
-    if videos.removed(db, [video_id], ()):
-        return Removed(f"The video {video_id!r} was removed. A retry that names its id lets it in again.")
-    return NotFound(f"The library has no video {video_id!r}. An id is as in its manifest, or a path in its source.")
 
 
 def _store(
@@ -140,9 +133,9 @@ def _find(
     key = known.by_name(asked)
     old = None if key is None else known.videos[key]
     new_bytes = [content] if content and not (old and old.content == content) else []
-    for was, _ in videos.removed(db, [] if old else [video_id], new_bytes):
+    for was, _ in identities.removed(db, [] if old else [video_id], new_bytes):
         if was == video_id and not old:
-            raise missing(db, video_id)
+            raise identities.missing(db, video_id)
         raise Removed(f"This file was removed, as the video {was!r}. A retry that names that id lets it in again.")
     if file and new_bytes and old and old.file and old.source != CALLER and file.location != old.file.location:
         raise Conflict(

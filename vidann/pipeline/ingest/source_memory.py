@@ -10,7 +10,7 @@ from vidann.pipeline.services import Services
 from vidann.sources import Files, SourceOptions, SourceReport, locations
 from vidann.sources.manifests import manifest_format
 from vidann.sources.watching import WatchedFiles, digest_of_bytes, look_the_same
-from vidann.storage import listings, videos
+from vidann.storage import identities, listings, videos
 from vidann.storage.catalog import library_state, pages
 
 
@@ -35,7 +35,7 @@ class Recollection:
             keys = Keys(found["keys"])
             if any(key in keys for key in videos.relocated_since(db, found["counter"])):
                 return None
-            if any(videos.identities(db, "id", page) for page in pages(found["kept_out"])):
+            if any(identities.find(db, "id", page) for page in pages(found["kept_out"])):
                 return None
         if not look_the_same(self._services.files, found["looks"]):
             return None

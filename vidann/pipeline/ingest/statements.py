@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 from vidann.core.uploads import METADATA_FIELDS, Metadata, Upload
 from vidann.sources.manifests import TABLE, manifest_format
-from vidann.storage.videos import Identity
+from vidann.storage.identities import Identity
 
 CALLER = "api"
 """The speaker, and the source, of what is given by Python or HTTP. No source may overrule it, but to hide a video."""

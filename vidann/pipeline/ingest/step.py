@@ -10,7 +10,7 @@ from vidann.pipeline.ingest.report import Ingested
 from vidann.pipeline.ingest.source_memory import Recollection
 from vidann.pipeline.services import Services
 from vidann.sources import Files, SourceOptions, locations, source_address
-from vidann.storage import videos
+from vidann.storage import identities, videos
 from vidann.storage.catalog import PAGE
 
 __all__ = ["FLOOD", "Ingested", "ingest", "ingest_source"]
@@ -81,7 +81,7 @@ def _count_vanished(services: Services, source: str, own: Ingested, earlier: Ing
     while True:
         with services.catalog.read() as db:
             keys = videos.from_source(db, source, last, 20 * PAGE)
-            unmet = videos.identities(db, "key", earlier.keys.lacking(own.keys.lacking(keys)))
+            unmet = identities.find(db, "key", earlier.keys.lacking(own.keys.lacking(keys)))
         if not keys:
             return
         last = keys[-1]

@@ -11,7 +11,7 @@ from vidann.models.tagger import Tagger, fit_tagger
 from vidann.pipeline.rebuild.priors import gather_priors
 from vidann.pipeline.rebuild.teachers import Chunk, StoredTeachers
 from vidann.pipeline.services import Services
-from vidann.storage import snapshots, videos
+from vidann.storage import snapshots, teaching
 from vidann.storage.catalog import library_state
 from vidann.storage.indexes import TAGGER, open_tagger, save_arrays
 from vidann.storage.snapshots import Snapshot
@@ -38,7 +38,7 @@ def _judge(
         live = snapshots.live(db)
         if not live:
             return None
-        hidden, same_rules = videos.hidden_since(db, live.counter), library_state(db).ruled_at <= live.counter
+        hidden, same_rules = teaching.hidden_since(db, live.counter), library_state(db).ruled_at <= live.counter
     try:
         serving, live_searcher = open_tagger(services.objects, live), None
         with suppress(Unavailable):  # A shard that no node can load must not hold up the rebuild that replaces it.

@@ -13,7 +13,7 @@ from vidann.core.uploads import METADATA_FIELDS, Metadata
 from vidann.models.videos import Lesson, Video
 from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
-from vidann.storage import decisions, joined_groups, snapshots, videos
+from vidann.storage import decisions, joined_groups, snapshots, teaching, videos
 from vidann.storage.catalog import PAGE, to_json
 from vidann.storage.packs import read_pieces
 from vidann.storage.pieces import rows_from, stored_rows
@@ -72,7 +72,7 @@ def list_teachers(services: Services, snapshot: str) -> list[Chunk]:
     first = last = rows = rejecting = 0
     while True:
         with services.catalog.read() as db:
-            page = videos.teachers(db, encoder, last, PAGE)
+            page = teaching.teachers(db, encoder, last, PAGE)
             decided = decisions.of_videos(db, [video.key for video in page])
             joined = joined_groups.of_videos(db, snapshot, [video.key for video in page])
         for video in page:

@@ -8,7 +8,7 @@ import numpy as np
 
 from vidann.pipeline.review.rules import current_rules
 from vidann.pipeline.services import Services
-from vidann.storage import decisions, snapshots, videos
+from vidann.storage import decisions, snapshots, teaching
 from vidann.storage.catalog import Catalog, library_state, pages
 from vidann.storage.indexes import open_tagger
 from vidann.storage.objects import ObjectStore
@@ -37,7 +37,7 @@ def list_tags(services: Services, containing: str = "", part: slice = slice(None
     """The commonest first, and those that start with `containing` before those that hold it."""
     with services.catalog.read() as db:
         live, ruled_at = snapshots.live(db), library_state(db).ruled_at
-        hidden = tuple(videos.hidden_since(db, live.counter) if live else ())
+        hidden = tuple(teaching.hidden_since(db, live.counter) if live else ())
     everything = _known(services.catalog, services.objects, live, hidden, ruled_at)
     wanted = tag_key(containing)
     keys = [key for key in everything if wanted in key]
