@@ -12,8 +12,8 @@ from queue import SimpleQueue
 
 from vidann import Library
 from vidann.core.errors import Unavailable
+from vidann.pipeline.ingest.intake import FLOOD
 from vidann.pipeline.ingest.scheduled import SILENCE_SECONDS, ingest_announced, scheduled_sources
-from vidann.pipeline.ingest.step import FLOOD
 from vidann.pipeline.services import Services
 from vidann.seams import source_buckets
 from vidann.sources import locations

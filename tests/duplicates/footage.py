@@ -7,7 +7,7 @@ from tests.media.clips import HEIGHT, WIDTH, encode, pan, scene
 from vidann.core.features import Rows, VideoFeatures
 from vidann.core.uploads import File, Metadata
 from vidann.pipeline.extract.encoders import settle_encoder
-from vidann.pipeline.extract.step import store_extractions
+from vidann.pipeline.extract.storing import store_extractions
 from vidann.processes.decoder import Extraction
 from vidann.storage import videos, work
 from vidann.storage.identities import Identity

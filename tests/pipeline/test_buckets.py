@@ -7,7 +7,7 @@ import pytest
 
 from tests.buckets import access_to, catalogued, priorities, put, requests_made
 from vidann.core.errors import Outage, Unavailable, error_from, error_to_json
-from vidann.pipeline.ingest.step import FLOOD
+from vidann.pipeline.ingest.intake import FLOOD
 from vidann.pipeline.shots import find_all_shots
 from vidann.settings import Settings
 from vidann.sources.buckets import Buckets

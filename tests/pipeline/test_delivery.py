@@ -12,11 +12,12 @@ import numpy as np
 import pytest
 from sqlalchemy import insert
 
+from tests.libraries import run_inline, write_manifest
 from vidann import Library
 from vidann.core.errors import Unavailable
 from vidann.features import converted, runtime, siglip, siglip_text, tag_cache
 from vidann.features.bake import bake
-from vidann.features.encoders import ModelPlaces, embed_text, encoder_identity, load_encoder
+from vidann.features.encoders import ModelPlaces, embed_text, encoder_identity, load_encoder, model_files
 from vidann.pipeline.care.collect import collect
 from vidann.pipeline.extract import shared_models
 from vidann.pipeline.extract.shared_models import deliver_models, ready_encoder, shared_tag_vectors
@@ -94,6 +95,21 @@ def test_machines_that_start_at_once_convert_once(machine, conversions):
         list(pool.map(lambda services: deliver_models(services, "siglip"), machines))
     assert conversions == ["pictures", "text"]
     assert [cached(services) for services in machines] == [MODELS] * 5
+
+
+def test_a_machine_that_only_suggests_gets_the_models_from_the_bucket(
+    machine, shared, conversions, clips, tmp_path, monkeypatch
+):
+    tagged = write_manifest(
+        tmp_path / "tagged.jsonl", [{"id": name, "title": "a cat", "tags": ["cat"]} for name in "abcde"]
+    )
+    with run_inline(Library(tmp_path / "second", **shared, model_cache=tmp_path / "empty")) as second:
+        assert second.run(tagged).rebuilt.published
+        # The quick encoder has no models of its own, so it is given these.
+        monkeypatch.setattr(shared_models, "model_files", lambda _, *rest: model_files("siglip", *rest))
+        deliver_models(machine("first"), "jec")
+        second.suggest_now(next(clips.new.glob("*.mp4")))
+        assert (cached(second.services), conversions) == (MODELS, ["pictures", "text"])
 
 
 def test_the_turn_of_a_dead_converter_passes_on_when_its_lease_ends(machine, conversions):

@@ -8,7 +8,7 @@ import pytest
 from tests.libraries import copy_clips, run_inline
 from vidann import Library
 from vidann.core.errors import Unavailable
-from vidann.pipeline.extract import step as extract
+from vidann.pipeline.extract import task
 from vidann.processes import decoder, watchdog
 from vidann.storage import work
 
@@ -52,7 +52,7 @@ def test_a_run_ends_though_trying_all_its_videos_outlasts_the_wait_before_a_retr
 
     library.ingest(copy_clips(clips, tmp_path / "share"))
     monkeypatch.setattr(decoder.Decoder, "extract", stall)
-    monkeypatch.setattr(extract, "BATCH_SECONDS", 0.3)
+    monkeypatch.setattr(task, "BATCH_SECONDS", 0.3)
     monkeypatch.setattr(work, "RETRY_SECONDS", 2)
     assert len(set(library.extract().postponed)) == 12
     assert (library.status().waiting, library.status().failed) == (12, 0)

@@ -8,7 +8,7 @@ from vidann.core.features import Rows, VideoFeatures
 from vidann.core.uploads import File, Metadata
 from vidann.features.summaries import unit
 from vidann.pipeline.extract.encoders import settle_encoder
-from vidann.pipeline.extract.step import store_extractions
+from vidann.pipeline.extract.storing import store_extractions
 from vidann.processes.decoder import Extraction
 from vidann.storage import videos, work
 from vidann.storage.identities import Identity

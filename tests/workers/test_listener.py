@@ -8,8 +8,8 @@ import pytest
 from tests.buckets import access_to, catalogued, priorities, put
 from tests.libraries import until
 from vidann import Library
+from vidann.pipeline.ingest.intake import FLOOD
 from vidann.pipeline.ingest.scheduled import ingest_announced
-from vidann.pipeline.ingest.step import FLOOD
 from vidann.sources.buckets import Buckets
 from vidann.storage import listings
 from vidann.storage.work import Priority

@@ -8,7 +8,7 @@ from vidann.cli.output import complain, count, emit, say, table
 
 if TYPE_CHECKING:
     from vidann.pipeline.extract.step import Extracted
-    from vidann.pipeline.ingest.step import Ingested
+    from vidann.pipeline.ingest.report import Ingested
     from vidann.sources import SourceReport
     from vidann.storage.suggestions import Suggestions
 

@@ -10,8 +10,9 @@ from vidann.library.base import Base, Source
 from vidann.pipeline.annotate.step import annotate
 from vidann.pipeline.copies.step import find_copies
 from vidann.pipeline.extract.step import Extracted, extract
+from vidann.pipeline.ingest.report import Ingested
 from vidann.pipeline.ingest.scheduled import ingest_scheduled
-from vidann.pipeline.ingest.step import Ingested, ingest
+from vidann.pipeline.ingest.step import ingest
 from vidann.pipeline.pending import Pending, pending
 from vidann.pipeline.rebuild.step import Rebuilt, rebuild
 from vidann.seams import library_exists

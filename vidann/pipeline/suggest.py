@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from vidann.core.errors import InputError, LibraryError, Outage, Unavailable
+from vidann.core.errors import InputError, LibraryError
 from vidann.core.features import Rows
 from vidann.core.neighbours import NOBODY
-from vidann.core.uploads import Metadata, Upload
+from vidann.core.uploads import File, Metadata, Upload
 from vidann.models.videos import Video
 from vidann.pipeline.annotate.asking import as_video, ask, stored_videos
-from vidann.pipeline.extract.encoders import encoder_name
+from vidann.pipeline.extract.one_file import extract_file
 from vidann.pipeline.ingest.identity import Known
 from vidann.pipeline.ingest.listing import hash_files, pages_of, uploads_in
 from vidann.pipeline.review.rules import current_rules
@@ -75,55 +76,64 @@ def _answer(services: Services, live: Snapshot, read: dict[str, Video], asked: S
         return list(map(Suggestions, read, suggestions.present(db, found)))
 
 
-def _load_models(services: Services, live: Snapshot) -> None:
-    """The first time, this takes about as long as decoding a clip, so the two are done at once."""
-    open_tagger(services.objects, live)
-    projection = open_root(services.objects, live).projection
-    projection.code(projection.centre[None])  # Numba loads most of itself at its first call.
+@dataclass(frozen=True, slots=True)
+class _Familiar:
+    """What the library already has of an upload. Of a copy under another name, that is the pictures alone."""
+
+    key: int = NOBODY
+    """The video that must not vote for it."""
+    rows: Rows | None = None
+    metadata: Metadata | None = None
+    decided: Decided = field(default_factory=Decided)
 
 
 def _read(services: Services, live: Snapshot, page: list[Upload], report: SourceReport) -> dict[str, Video]:
-    """Each upload as a video, by id. One that the library has is not decoded again, and does not vote for itself."""
+    """Each upload as a video, by id. One that the library has is not decoded again."""
     contents = hash_files(services, [upload.file for upload in page if upload.file], report)
     page = [upload for upload in page if not upload.file or upload.file in contents]
-    with services.catalog.read() as db:
-        known = Known(db, page, contents.values())
-        keys = {upload.id: known.same(upload, contents[upload.file] if upload.file else None) for upload in page}
-        decided = decisions.of_videos(db, [key for key in keys.values() if key is not None])
-    rules = current_rules(services.catalog)
-    stored = stored_videos(services, live.encoder, [key for key in keys.values() if key is not None])
-    processes = usable_processes(services.settings)
+    rules, processes = current_rules(services.catalog), usable_processes(services.settings)
 
-    def read(upload: Upload) -> Video | None:
-        key = keys[upload.id]
-        metadata, rows = upload.metadata or Metadata(), Rows.none()
-        if upload.file and key in stored:
-            # A copy shares the pictures alone.
-            itself = key == known.by_name(upload) and not upload.metadata
-            metadata, rows = stored[key].metadata if itself else metadata, stored[key].rows
-        elif upload.file:
-            with services.decoders.borrow() as decoder:
-                name, threads = encoder_name(live.encoder), max(1, processes // len(page))
-                decoder.prepare(name, threads)
-                try:
-                    found = decoder.extract(upload.file.location, name, threads)
-                except Outage:
-                    raise
-                except (InputError, Unavailable) as error:
-                    report.problem(about(upload.file.location, error))
-                    return None
-            metadata, rows = (
-                upload.metadata or container_metadata(found.container_tags),
-                rows_from(found.pieces["rows"]),
-            )
-        own = decided[key] if key is not None and key == known.by_name(upload) else Decided()
-        return as_video(rules, NOBODY if key is None else key, upload.id, metadata, rows, own)
+    def read(upload: Upload, familiar: _Familiar) -> Video | None:
+        rows, metadata = familiar.rows, upload.metadata or familiar.metadata
+        if upload.file and rows is None:
+            try:
+                found = extract_file(services, live.encoder, upload.file.location, max(1, processes // len(page)))
+            except InputError as error:
+                report.problem(str(error))
+                return None
+            rows, metadata = rows_from(found.pieces["rows"]), metadata or container_metadata(found.container_tags)
+        rows = Rows.none() if rows is None else rows
+        return as_video(rules, familiar.key, upload.id, metadata or Metadata(), rows, familiar.decided)
 
     threads = ThreadPoolExecutor(processes)
     try:
-        videos = threads.map(read, page)
+        videos = threads.map(read, page, _recognise(services, live.encoder, page, contents))
         if contents:
             _load_models(services, live)
         return {upload.id: video for upload, video in zip(page, videos, strict=True) if video}
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _recognise(services: Services, encoder: str, page: list[Upload], contents: dict[File, str]) -> Iterator[_Familiar]:
+    with services.catalog.read() as db:
+        known = Known(db, page, contents.values())
+        keys = [known.same(upload, contents[upload.file] if upload.file else None) for upload in page]
+        met = [key for key in keys if key is not None]
+        decided = decisions.of_videos(db, met)
+    stored = stored_videos(services, encoder, met)
+    for upload, key in zip(page, keys, strict=True):
+        rows, metadata = (stored[key].rows, stored[key].metadata) if upload.file and key in stored else (None, None)
+        if key is None:
+            yield _Familiar()
+        elif key == known.by_name(upload):
+            yield _Familiar(key, rows, metadata, decided[key])
+        else:
+            yield _Familiar(key, rows)
+
+
+def _load_models(services: Services, live: Snapshot) -> None:
+    """The first time, this takes about as long as decoding a clip, so the two are done at once."""
+    open_tagger(services.objects, live)
+    projection = open_root(services.objects, live).projection
+    projection.code(projection.centre[None])  # Numba loads most of itself at its first call.

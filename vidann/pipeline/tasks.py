@@ -14,8 +14,8 @@ class Task(NamedTuple):
 
 # Named rather than imported, so that a worker loads only the numeric libraries that its tasks use.
 TASKS = {
-    "extract": Task("extract", "extract.step:extract_batch"),
-    "extract_live": Task("live", "extract.step:extract_batch"),
+    "extract": Task("extract", "extract.task:extract_batch"),
+    "extract_live": Task("live", "extract.task:extract_batch"),
     "learn_words": Task("extract", "extract.keyframes:learn_words"),
     "annotate": Task("annotate", "annotate.task:annotate_batch"),
     "list_teachers": Task("build", "rebuild.teachers:list_teachers"),

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from vidann.core.arrays import Floats
-from vidann.core.errors import InputError, Outage, Unavailable
+from vidann.core.errors import InputError
 from vidann.features.summaries import pooled, unit
-from vidann.pipeline.extract.shared_models import ready_encoder
+from vidann.pipeline.extract.one_file import extract_file
 from vidann.pipeline.services import Services
 from vidann.processes.decoder import about
 from vidann.processes.quota import usable_processes
@@ -44,15 +44,8 @@ class PictureQuery:
     @classmethod
     def of_file(cls, services: Services, encoder: str, file: str | os.PathLike[str]) -> Self:
         location = locations.source_address(os.fspath(file))
-        name, threads = ready_encoder(services, encoder), usable_processes(services.settings)
-        with services.decoders.borrow() as decoder:
-            decoder.prepare(name, threads)
-            try:
-                rows = rows_from(decoder.extract(location, name, threads).pieces["rows"])
-            except Outage:
-                raise
-            except (InputError, Unavailable) as error:
-                raise InputError(about(location, error)) from error
+        found = extract_file(services, encoder, location, usable_processes(services.settings))
+        rows = rows_from(found.pieces["rows"])
         if not len(rows):
             raise InputError(about(location, "it is blank, so there is nothing to search for. Choose another."))
         return cls(encoder, unit(unit(rows.vectors).sum(axis=0)), whole=len(rows) > 1)

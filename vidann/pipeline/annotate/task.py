@@ -19,7 +19,7 @@ DAMAGED = "its stored features are damaged. `vidann extract` decodes it again."
 
 
 def annotate_batch(services: Services, since: float, sharers: int) -> dict[str, Any]:
-    """The task. A video that lacks features is let go, because storing them queues it again."""
+    """A video that lacks features is let go, because storing them queues it again."""
     settings = services.settings
     with hold_lease(services.catalog, settings.lease_seconds) as lease:
         with services.catalog.claim() as db:

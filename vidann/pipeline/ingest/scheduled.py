@@ -6,7 +6,8 @@ from collections.abc import Collection
 from vidann.core.errors import InputError, Outage, Unavailable
 from vidann.pipeline.ingest.intake import Intake
 from vidann.pipeline.ingest.listing import video_probe
-from vidann.pipeline.ingest.step import Ingested, ingest_source
+from vidann.pipeline.ingest.report import Ingested
+from vidann.pipeline.ingest.step import ingest_source
 from vidann.pipeline.ingest.uploads_table import take_upload_rows
 from vidann.pipeline.services import Services
 from vidann.settings import Settings

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from vidann.pipeline.ingest.intake import FLOOD, Intake
+from vidann.pipeline.ingest.intake import Intake
 from vidann.pipeline.ingest.listing import uploads_in
 from vidann.pipeline.ingest.object_memory import StoredMemory
 from vidann.pipeline.ingest.report import Ingested
@@ -12,8 +12,6 @@ from vidann.pipeline.services import Services
 from vidann.sources import Files, SourceOptions, locations, source_address
 from vidann.storage import identities, videos
 from vidann.storage.catalog import PAGE
-
-__all__ = ["FLOOD", "Ingested", "ingest", "ingest_source"]
 
 
 def ingest(
