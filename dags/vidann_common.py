@@ -63,11 +63,15 @@ def open_library() -> Iterator["Library"]:
         with Library() as library:
             yield library
     except VidannError as error:
-        # Airflow does not wrap a log by default, and the next step is at the message's end.
-        for line in wrap(f"FAILED: {error}", LOG_COLUMNS, break_long_words=False, break_on_hyphens=False):
-            log.error("%s", line)
-        log.error("No work is lost. The runbook is under Dag Docs, the book icon on the DAG's page.")
+        log_failure(str(error))
         raise AirflowException(str(error)) from None
+
+
+def log_failure(message: str) -> None:
+    # Airflow does not wrap a log by default, and the next step is at the message's end.
+    for line in wrap(f"FAILED: {message}", LOG_COLUMNS, break_long_words=False, break_on_hyphens=False):
+        log.error("%s", line)
+    log.error("No work is lost. The runbook is under Dag Docs, the book icon on the DAG's page.")
 
 
 def start_waiting_work(library: "Library") -> None:

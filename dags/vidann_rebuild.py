@@ -19,7 +19,7 @@ It tries six times, over ten minutes or more. After that, trigger it by hand or 
 
 from airflow.sdk import DAG, AssetOrTimeSchedule, CronTriggerTimetable, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException
-from vidann_common import TO_ANNOTATE, TO_LEARN, WAITING_WORK, dag_options, open_library
+from vidann_common import TO_ANNOTATE, TO_LEARN, WAITING_WORK, dag_options, log_failure, open_library
 
 
 @task(outlets=[WAITING_WORK])
@@ -30,6 +30,7 @@ def build_and_publish_snapshot() -> None:
     with open_library() as library:
         rebuilt = library.rebuild(only_if_due=nudged)
         if rebuilt.refused:
+            log_failure(rebuilt.message)
             raise AirflowFailException(rebuilt.message)  # Another try would build the same.
         if rebuilt.published:
             context["outlet_events"][WAITING_WORK].add(TO_ANNOTATE)
