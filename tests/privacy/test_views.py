@@ -2,6 +2,8 @@ from sqlalchemy import text
 
 from tests.libraries import cited, stored_state
 from tests.pipeline.conftest import folder, learnt, library, open_library  # noqa: F401
+from vidann import Library
+from vidann.settings import EMBEDDED
 
 
 def test_the_view_of_suggestions_hides_what_the_api_does(learnt):  # noqa: F811
@@ -19,3 +21,11 @@ def test_the_view_of_suggestions_hides_what_the_api_does(learnt):  # noqa: F811
         stored = db.scalar(text("SELECT count(*) FROM suggestions"))
     assert in_view() == in_api()
     assert 0 < len(in_view()) < stored
+
+
+def test_no_sqlite_view_has_an_operator_that_came_with_3_38(tmp_path):
+    """An earlier SQLite could not open the file at all."""
+    with Library(tmp_path, **EMBEDDED) as new, new.services.catalog.read() as db:
+        views = db.scalars(text("SELECT sql FROM sqlite_master WHERE type = 'view'")).all()
+    assert views
+    assert not [view for view in views if "->" in view]

@@ -437,7 +437,7 @@ def upgrade() -> None:
     )
     dialect = op.get_bind().dialect.name
     for statement in (*_VIEWS, *_TRIGGERS[dialect]):
-        op.execute(statement.format(each="json_each" if dialect == "sqlite" else "json_array_elements"))
+        op.execute(statement.format(**_JSON[dialect]))
     keep_tallies(op.get_bind())
     if dialect == "postgresql":
         # Restoring a dump computes the view anew, and copies the column.
@@ -448,15 +448,15 @@ def upgrade() -> None:
 _VIEWS = (
     """CREATE VIEW suggested_tags AS
     SELECT videos.id AS video_id, suggestions.rank, suggestions.tag, suggestions.score,
-        suggestions.evidence -> 'seconds' AS seconds, annotations.snapshot, annotations.annotated_at,
+        {seconds} AS seconds, annotations.snapshot, annotations.annotated_at,
         tag_rules.term AS tag_id
     FROM suggestions
     JOIN videos ON videos.key = suggestions.video
     JOIN annotations ON annotations.video = suggestions.video
     LEFT JOIN tag_rules ON tag_rules.key = suggestions.key
-    WHERE json_array_length(suggestions.evidence -> 'videos') = 0 OR EXISTS (
-        SELECT 1 FROM {each}(suggestions.evidence -> 'videos') cited
-        JOIN videos other ON other.key = CAST(cited.value ->> 0 AS integer) WHERE NOT other.private)""",
+    WHERE json_array_length({matches}) = 0 OR EXISTS (
+        SELECT 1 FROM {each}({matches}) cited
+        JOIN videos other ON other.key = CAST({key} AS integer) WHERE NOT other.private)""",
     """CREATE VIEW tag_decisions AS
     SELECT videos.id AS video_id, decisions.tag, decisions.accepted, decisions.decided_at, tag_rules.term AS tag_id
     FROM decisions
@@ -479,4 +479,20 @@ _TRIGGERS = {
         $$ BEGIN NEW.revision := OLD.revision + 1; NEW.taken := false; RETURN NEW; END $$""",
         f"CREATE TRIGGER upload_revised BEFORE {_SITE_UPDATE} EXECUTE FUNCTION revise_upload()",
     ),
+}
+
+# SQLite before 3.38, as in Ubuntu 22.04, cannot even open a file whose schema has `->`.
+_JSON = {
+    "sqlite": {
+        "seconds": "json_extract(suggestions.evidence, '$.seconds')",
+        "each": "json_each",
+        "matches": "suggestions.evidence, '$.videos'",
+        "key": "json_extract(cited.value, '$[0]')",
+    },
+    "postgresql": {
+        "seconds": "suggestions.evidence -> 'seconds'",
+        "each": "json_array_elements",
+        "matches": "suggestions.evidence -> 'videos'",
+        "key": "cited.value ->> 0",
+    },
 }
