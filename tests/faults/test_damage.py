@@ -1,8 +1,10 @@
 """Damaged and too new files: the error is clear, and the step that it names works."""
 
 import os
+import shutil
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 from sqlalchemy import insert, select, update
@@ -12,7 +14,8 @@ from tests.libraries import run_inline, stored_state
 from tests.web.serving import calling, refused
 from vidann import Library
 from vidann.core.errors import LibraryError
-from vidann.storage import schema
+from vidann.processes.decoder import Decoder
+from vidann.storage import schema, snapshots
 
 
 def place_of(library, video_id):
@@ -20,10 +23,10 @@ def place_of(library, video_id):
         return db.execute(select(schema.features).join(schema.videos).where(schema.videos.c.id == video_id)).one()
 
 
-def spoil_rows(library, video_id):
+def spoil(library, video_id, section="rows"):
     place = place_of(library, video_id)
     with library.services.objects.path(place.pack).open("r+b") as pack:
-        pack.seek(place.rows_start + 20)
+        pack.seek(getattr(place, f"{section}_start") + 20)
         pack.write(b"damage")
 
 
@@ -33,7 +36,7 @@ def similar(library, clips):
 
 def test_one_damaged_video_fails_no_search_rebuild_or_removal_and_is_extracted_again(library, tagged, clips):
     before, found = stored_state(library), similar(library, clips)
-    spoil_rows(library, "cat-1.mp4")
+    spoil(library, "cat-1.mp4")
     assert similar(library, clips) == [video_id for video_id in found if video_id != "cat-1.mp4"]
     assert library.rebuild().published
     assert library.annotate() == 11
@@ -42,7 +45,7 @@ def test_one_damaged_video_fails_no_search_rebuild_or_removal_and_is_extracted_a
     library.rebuild()
     library.annotate()
     assert (stored_state(library), similar(library, clips)) == (before, found)
-    spoil_rows(library, "cat-2.mp4")
+    spoil(library, "cat-2.mp4")
     library.remove("cat-3.mp4")
     library.collect()
     assert library.extract().videos == 1
@@ -164,3 +167,60 @@ def test_damaged_compiled_code_is_compiled_again(tmp_path):
     whole = index.read_bytes()
     truncate(index)
     assert (answer(), len(index.read_bytes())) == ("42\n", len(whole))
+
+
+def test_packs_that_come_back_are_used_without_decoding(library, home, tagged):
+    before, packs = stored_state(library), home / "objects" / "packs"
+    away = packs.rename(home / "away")
+    assert library.rebuild().refused
+    away.rename(packs)
+    with patch.object(Decoder, "extract", side_effect=AssertionError("decoded")):
+        run = library.run(tagged)
+    assert (run.rebuilt.published, stored_state(library), library.status().waiting) == (True, before, 0)
+
+
+def test_a_wrong_store_costs_no_features_before_the_first_snapshot(library, home):
+    with library.services.catalog.write() as db:
+        snapshots.forget_lost(db, list(snapshots.named(db)))
+    (home / "objects").rename(home / "away")
+    with pytest.raises(LibraryError, match="that the disk is mounted"):
+        library.rebuild()
+    assert library.pending().extract is False
+
+
+def test_a_copy_that_came_while_its_source_was_damaged_is_found_once_that_is_mended(library, tagged, tmp_path):
+    spoil(library, "cat-1.mp4", "fingerprints")
+    library.ingest(shutil.copy(tagged / "cat-1.mp4", tmp_path / "copy.mp4"))
+    library.extract()
+    list(library.duplicates())
+    library.extract()
+    assert {"copy.mp4", "cat-1.mp4"} in [{pair.id, pair.other} for pair in library.duplicates()]
+
+
+def test_untagged_videos_hold_back_a_rebuild_only_if_many_are_damaged_and_until_they_are_mended(
+    library, clips, tmp_path
+):
+    library.ingest(*(shutil.copy(clips.new / "upload-1.mp4", tmp_path / f"{n}.mp4") for n in range(8)))
+    library.extract()
+    for n in range(2):
+        spoil(library, f"{n}.mp4")
+    list(library.doctor(repair=True))
+    assert library.rebuild().published
+    spoil(library, "2.mp4")
+    list(library.doctor(repair=True))
+    assert library.rebuild().refused
+    assert not library.rebuild(only_if_due=True).snapshot
+    library.extract()
+    assert library.rebuild(only_if_due=True).published
+
+
+def test_damage_to_an_earlier_encoders_features_leaves_no_work_that_nobody_will_do(library):
+    earlier, place = library.status().snapshot, place_of(library, "cat-1.mp4")
+    library.rebuild()
+    library.annotate()
+    with library.services.catalog.write() as db:
+        db.execute(update(schema.snapshots).where(schema.snapshots.c.id == earlier).values(encoder="earlier"))
+        db.execute(insert(schema.features).values({**place._mapping, "encoder": "earlier", "rows_start": 1}))
+    list(library.doctor(repair=True))
+    library.collect()
+    assert library.status().waiting == 0

@@ -101,7 +101,7 @@ def _read(services: Services, live: Snapshot, page: list[Upload], report: Source
             except InputError as error:
                 report.problem(str(error))
                 return None
-            rows, metadata = rows_from(found.pieces["rows"]), metadata or container_metadata(found.container_tags)
+            rows, metadata = rows_from(found.pieces["rows"]), metadata or container_metadata(found.container_tags or {})
         rows = Rows.none() if rows is None else rows
         return as_video(rules, familiar.key, upload.id, metadata or Metadata(), rows, familiar.decided)
 

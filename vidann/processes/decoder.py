@@ -35,7 +35,8 @@ class Extraction:
     shot_count: int
     row_count: int
     warning: str
-    container_tags: Mapping[str, str]
+    container_tags: Mapping[str, str] | None
+    """None if the file was not opened."""
     pieces: "Pieces"
 
 

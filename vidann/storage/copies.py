@@ -64,6 +64,11 @@ def forget(db: Connection, key: int) -> None:
     db.execute(update(printed).where(printed.c.video == key).values(video=None))
 
 
+def compare_again(db: Connection, key: int) -> None:
+    compared = (printed.c.video == key) & (printed.c.stage == int(Stage.COMPARED))
+    db.execute(update(printed).where(compared).values(stage=int(Stage.INDEXED)))
+
+
 def drop_hidden(db: Connection) -> None:
     """Forget removed, replaced and private videos. Their partners are compared again, to be paired with each other."""
     db.execute(update(printed).where(printed.c.video.in_(_PRIVATE)).values(video=None))

@@ -31,11 +31,15 @@ def use_encoder(db: Connection, encoder: str) -> None:
 
 def queue_extractions(db: Connection) -> None:
     """Queue the features that the encoders and codebooks in use lack, and drop the work of any other."""
-    encoders = encoders_in_use(db)
-    db.execute(delete(work_table).where(work_table.c.step.not_in([work.ANNOTATE, *encoders, *codebooks.in_use(db)])))
-    for encoder in encoders:
+    drop_unused_work(db)
+    for encoder in encoders_in_use(db):
         work.queue_missing(db, encoder, _lacking(encoder), work.Priority.BACKFILL)
     queue_keyframes(db, None, work.Priority.BACKFILL)
+
+
+def drop_unused_work(db: Connection) -> None:
+    steps = [work.ANNOTATE, *encoders_in_use(db), *codebooks.in_use(db)]
+    db.execute(delete(work_table).where(work_table.c.step.not_in(steps)))
 
 
 def queue_keyframes(db: Connection, keys: Collection[int] | None, priority: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
-from vidann.storage import backups, tallies
+from vidann.storage import backups, copies, tallies
 from vidann.storage.catalog import Record, pages
 from vidann.storage.packs import Pack
 from vidann.storage.schema import features, packs, videos, work
@@ -24,8 +24,9 @@ def is_ready(encoder: str) -> ColumnElement[bool]:
 
 
 def add(db: Connection, video: int, encoder: str, **columns: object) -> None:
-    """In place of any that are damaged."""
-    db.execute(delete(features).where(features.c.video == video, features.c.encoder == encoder))
+    """In place of any that are damaged. Copies that came meanwhile could not be compared with those."""
+    if db.execute(delete(features).where(features.c.video == video, features.c.encoder == encoder)).rowcount:
+        copies.compare_again(db, video)
     db.execute(insert(features), {"video": video, "encoder": encoder, **columns})
 
 
@@ -33,11 +34,12 @@ def has_any(db: Connection, video: int) -> bool:
     return bool(db.scalar(select(videos.c.key).where(videos.c.key == video, HAS_FEATURES)))
 
 
-def count_damaged(db: Connection, encoder: str) -> int:
-    """How many videos have features, and yet wait to be extracted."""
+def count_damaged(db: Connection, encoder: str) -> tuple[int, int]:
+    """How many videos have features and yet wait to be extracted, and how many of those teach."""
     waiting = select(work.c.video).where(work.c.step == encoder)
-    rows = select(func.count()).where(features.c.encoder == encoder, features.c.video.in_(waiting))
-    return db.execute(rows).scalar_one()
+    rows = select(func.count(), func.count().filter(videos.c.teaches)).join_from(features, videos)
+    damaged, teaching = db.execute(rows.where(features.c.encoder == encoder, features.c.video.in_(waiting))).one()
+    return damaged, teaching
 
 
 def of_videos(db: Connection, encoder: str, keys: Collection[int]) -> dict[int, Record]:

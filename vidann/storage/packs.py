@@ -104,9 +104,10 @@ def extract_again(catalog: Catalog, objects: ObjectStore, damaged: Sequence[Reco
         return
     with catalog.read() as db:
         live = library_state(db).snapshot
-    if live and not any(objects.list(f"snapshots/{live}/")):
+    expected = f"snapshots/{live}/" if live else "packs/"
+    if not any(objects.list(expected)):
         raise LibraryError(
-            f"{objects.name} holds neither a whole {damaged[0].pack} nor the live snapshot. Check VIDANN_OBJECT_STORE, "
+            f"{objects.name} has no whole {damaged[0].pack}, and nothing in {expected}. Check VIDANN_OBJECT_STORE, "
             "and that the disk is mounted. If they are lost for good, run `vidann restore --repair`."
         )
     queued = 0

@@ -9,7 +9,7 @@ from vidann.pipeline.copies.step import purge
 from vidann.pipeline.services import Services
 from vidann.storage import codebooks, features, journal, originals, ownership, packs, prints, snapshots, uploads
 from vidann.storage.catalog import PAGE, Record, pages
-from vidann.storage.encoders import encoders_in_use
+from vidann.storage.encoders import drop_unused_work, encoders_in_use
 from vidann.storage.leases import expire_leases
 from vidann.storage.objects import COLLECTED_AREAS
 
@@ -80,6 +80,7 @@ def _compact(services: Services) -> int:
     # A pack that rows no longer name is never named again, and a reader that misses it asks the catalog anew.
     with services.catalog.write() as db:
         empty = features.forget_empty_packs(db)
+        drop_unused_work(db)  # Damage may have queued an earlier encoder's features, which nothing extracts.
     services.objects.delete(empty)
     return len(chosen)
 

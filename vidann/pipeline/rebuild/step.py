@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 from vidann.pipeline.dispatch import run_one
 from vidann.pipeline.extract.encoders import settle_encoder
 from vidann.pipeline.rebuild.draft import indexed_snapshot
-from vidann.pipeline.rebuild.due import DUE_SHARE, is_due
+from vidann.pipeline.rebuild.due import is_due, too_damaged
 from vidann.pipeline.services import Services
-from vidann.storage import features, snapshots, work
+from vidann.storage import snapshots, work
 from vidann.storage.catalog import library_state
 from vidann.storage.snapshots import Snapshot
 
@@ -59,22 +59,16 @@ def _build(services: Services, live: Snapshot | None, encoder: str) -> Rebuilt:
         detectors, concepts = build_detectors(services, snapshot)
         if not (fitted["summary"]["vocabulary_size"] or detectors):
             return replace(_barren(services, snapshot), concepts=concepts or None)
+        with services.catalog.read() as db:
+            damaged = too_damaged(db, snapshot)  # The gate cannot tell, since it lacks the same pictures.
+        refusal = f"The features of {damaged:,} videos are damaged. Run `vidann extract`, then rebuild."
         built = replace(
             snapshot,
             checksums=snapshot.checksums | fitted["checksums"] | detectors,
-            summary=fitted["summary"] | {"concepts": concepts},
-            refusal=_too_damaged(services, snapshot) or fitted["refusal"],
+            summary=fitted["summary"] | {"concepts": concepts, "damaged": damaged},
+            refusal=refusal if damaged else fitted["refusal"],
         )
         return _publish(services, built, live)
-
-
-def _too_damaged(services: Services, snapshot: Snapshot) -> str | None:
-    """The gate cannot tell, since it lacks the same pictures."""
-    with services.catalog.read() as db:
-        damaged = features.count_damaged(db, snapshot.encoder)
-    if damaged <= DUE_SHARE * snapshot.videos:
-        return None
-    return f"The features of {damaged:,} videos are damaged. Run `vidann extract`, then rebuild."
 
 
 def _publish(services: Services, built: Snapshot, live: Snapshot | None) -> Rebuilt:
