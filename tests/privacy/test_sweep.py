@@ -113,7 +113,7 @@ def test_a_private_videos_decisions_are_not_counted_and_the_feed_tells_of_it(lib
     assert {change.id for change in library.changes(cursor)} >= marked.MARKED.keys()
 
 
-@pytest.mark.parametrize("how", ["remove", "edit", "ingest"])
+@pytest.mark.parametrize("how", ["remove", "edit", "register", "ingest"])
 def test_a_tag_that_only_they_taught_goes_although_it_cites_no_video(library, how):
     """As when its name fits the picture."""
     with library.services.catalog.write() as db:
@@ -129,6 +129,8 @@ def test_a_tag_that_only_they_taught_goes_although_it_cites_no_video(library, ho
             library.remove(video_id)
         elif how == "edit":
             library.edit(video_id, private=True)
+        elif how == "register":
+            library.register(video_id, private=True)
         else:
             library.ingest(
                 write_manifest(library.settings.home.with_name("m.jsonl"), [{"id": video_id, "private": True}])

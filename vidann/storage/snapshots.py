@@ -20,7 +20,7 @@ from vidann.storage.schema import library, removals, snapshots
 
 FORMAT = 1
 ROLLBACK_SECONDS = 7 * 24 * 3600
-"""How long after the last publishing a snapshot that learnt from a removed video is still kept for a rollback."""
+"""How long a snapshot that learnt from a removed video is kept for a rollback, once another has replaced it."""
 
 State = Literal["building", "built", "withdrawn", "dropped"]
 
@@ -153,21 +153,28 @@ def forget_lost(db: Connection, names: Collection[str]) -> None:
 
 def drop_surplus(db: Connection, keep: int, grace_seconds: float) -> list[str]:
     """Drop dead builds and old snapshots. Their rows protect their objects until any reader has had time to finish."""
-    current = library_state(db).snapshot
-    others = [snapshot for snapshot in kept(db) if snapshot.id != current]
+    current, finished = library_state(db).snapshot, kept(db)
+    others = [snapshot for snapshot in finished if snapshot.id != current]
     # Counted apart, so that builds held back from publishing never push out the snapshots to roll back to.
     proven = [snapshot.id for snapshot in others if snapshot.state == "built" and snapshot.published_at]
     rest = [snapshot.id for snapshot in others if snapshot.id not in proven]
     dead = (snapshots.c.state == "building") & snapshots.c.lease.is_(None)
-    long_ago, serving = db.execute(select(Now())).scalar_one() - ROLLBACK_SECONDS, live(db)
-    settled = serving and (serving.published_at or 0) < long_ago
-    unneeded = snapshots.c.id.in_([one.id for one in others if settled and one.started_at < long_ago])
+    long_ago = db.execute(select(Now())).scalar_one() - ROLLBACK_SECONDS
+    unneeded = snapshots.c.id.in_([one.id for one in others if _idle_since(one, finished) < long_ago])
     outdated = unneeded & exists().where(removals.c.revised > snapshots.c.counter)
     surplus = update(snapshots).where(dead | outdated | snapshots.c.id.in_(proven[keep:] + rest[keep:]))
     dropped = list(db.scalars(surplus.values(state="dropped", dropped_at=Now()).returning(snapshots.c.id)))
     if not backups.any_open(db):
         db.execute(delete(snapshots).where(snapshots.c.dropped_at <= Now() - grace_seconds))
     return dropped
+
+
+def _idle_since(snapshot: Snapshot, finished: Collection[Snapshot]) -> float:
+    """When the next was published, or for one that never served, when it was built."""
+    if not snapshot.published_at:
+        return snapshot.started_at
+    later = (one.published_at for one in finished if one.published_at and one.published_at > snapshot.published_at)
+    return min(later, default=snapshot.published_at)
 
 
 def named(db: Connection, *, building_only: bool = False) -> dict[str, str]:

@@ -76,11 +76,7 @@ def edit(services: Services, video_id: str, said: Metadata, release: Collection[
         if not old:
             raise identities.missing(db, video_id)
         received = _update(db, key, old, old, said, release)
-    journal.save(services.catalog, services.objects)
-    if said.private:
-        with suppress(VidannError):  # The next annotation does it too.
-            withdraw_untaught(services)
-    return received
+    return _follow_up(services, received, said)
 
 
 def check_size(size: int, settings: Settings) -> None:
@@ -120,7 +116,15 @@ def _store(
             elif file and old.file and file.location == old.file.location:
                 new = replace(new, file=file, content=content)
             received = _update(db, key, old, new, said)
+    return _follow_up(services, received, said)
+
+
+def _follow_up(services: Services, received: Received, said: Metadata) -> Received:
+    """Only a video that was there before can have taught anything."""
     journal.save(services.catalog, services.objects)
+    if said.private and received.outcome not in ("new", "unchanged"):
+        with suppress(VidannError):  # The next annotation does it too.
+            withdraw_untaught(services)
     return received
 
 
