@@ -9,7 +9,7 @@ from tests.duplicates.footage import RATE, black, moving, save, slide, studio
 from tests.libraries import run_inline, write_manifest
 from tests.media.clips import photograph, scene
 from vidann import Library
-from vidann.cli.duplicating import app
+from vidann.cli.duplicates import app
 
 
 @pytest.fixture(scope="module")

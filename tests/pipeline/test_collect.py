@@ -1,4 +1,4 @@
-from tests.libraries import edit_sidecar, stored_state
+from tests.libraries import edit_sidecar, stored_state, write_manifest
 from vidann.pipeline.care import collect
 from vidann.storage import identities
 from vidann.storage.packs import read_pieces
@@ -32,9 +32,9 @@ def test_a_removed_videos_bytes_go_and_it_stays_out_until_retried(library, folde
 
 
 def test_small_packs_are_merged_without_changing_anything(library, folder, monkeypatch):
-    monkeypatch.setattr(collect, "MIN_SMALL_PACKS", 3)
     for limit in (4, 8, 12):
         library.run(folder, limit=limit)
+    monkeypatch.setattr(collect, "MIN_SMALL_PACKS", 3)
     before = stored_state(library)
     assert library.collect().compacted_packs >= 3
     assert len(objects(library, "packs/")) == 1
@@ -52,6 +52,14 @@ def test_unnamed_objects_and_old_snapshots_go_only_after_the_grace_period(learnt
     assert {key.split("/")[1] for key in objects(learnt, "snapshots/")} == set(names[1:])
     assert "packs/in-flight.v1.pack" not in objects(learnt, "packs/")
     assert all(check.ok for check in learnt.doctor())
+
+
+def test_runs_leave_no_pile_of_snapshots(open_library, tmp_path):
+    library, built = open_library(keep_snapshots=1), []
+    for size in (4, 6, 8):
+        rows = [{"id": str(number), "title": "Surfing at dawn", "tags": ["surfing"]} for number in range(size)]
+        built.append(library.run(write_manifest(tmp_path / "rows.jsonl", rows)).rebuilt.snapshot)
+    assert [snapshot.id for snapshot in library.snapshots()] == [built[2], built[1]]
 
 
 def test_doctor_finds_a_damaged_pack_and_repairs_it(learnt):

@@ -7,15 +7,15 @@ import typer
 
 from vidann import __version__
 from vidann.cli import (
-    backing_up,
+    backup,
     care,
     concepts,
-    duplicating,
-    exporting,
+    duplicates,
+    export,
     looking,
-    reviewing,
-    searching,
-    serving,
+    review,
+    search,
+    serve,
     steps,
     tags,
     trying,
@@ -25,9 +25,9 @@ from vidann.core.errors import UsageError, VidannError, disk_errors, disk_failur
 from vidann.processes.garbage import collect_seldom
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (trying, steps, looking, searching, duplicating, exporting, serving, care, backing_up):
+for commands in (trying, steps, looking, search, duplicates, export, serve, care, backup):
     app.add_typer(commands.app)
-app.add_typer(reviewing.app, name="review")
+app.add_typer(review.app, name="review")
 app.add_typer(concepts.app, name="concepts")
 app.add_typer(tags.app, name="tags")
 

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
@@ -58,13 +60,32 @@ class Source:
     root: TypeAlias = Annotated[str | None, Option(metavar="FOLDER", help="Where a manifest's relative paths start.")]
 
 
-def source_options(
-    include: list[str] | None,
-    exclude: list[str] | None,
-    column: list[str] | None,
-    tag_separator: str | None,
-    encoding: str,
-    root: str | None,
+def reads_sources(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options. This puts those of `_source_options` in the place of a parameter `options`."""
+    shared, own = signature(_source_options).parameters, signature(command).parameters
+    parameters = [
+        each.replace(kind=Parameter.KEYWORD_ONLY)
+        for name in own
+        for each in (shared.values() if name == "options" else [own[name]])
+    ]
+
+    @wraps(command)
+    def with_options(**given: Any) -> None:
+        options = _source_options(**{name: given.pop(name) for name in shared})
+        command(options=options, **given)
+
+    with_options.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options
+
+
+def _source_options(
+    include: Source.include = None,
+    exclude: Source.exclude = None,
+    column: Source.column = None,
+    tag_separator: Source.tag_separator = None,
+    encoding: Source.encoding = "utf-8",
+    root: Source.root = None,
 ) -> "SourceOptions":
     from vidann.sources import SourceOptions
 

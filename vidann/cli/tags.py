@@ -7,7 +7,7 @@ from typer import Argument, Context, Exit, Option, Typer
 from vidann.cli.options import Global, Source, open_library
 from vidann.cli.output import count, emit, say, table
 from vidann.cli.reports import tell_reading
-from vidann.cli.reviewing import Tags
+from vidann.cli.review import Tags
 from vidann.core.errors import UsageError
 
 if TYPE_CHECKING:

@@ -1,15 +1,18 @@
 """Commands that give an answer and store nothing."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from vidann.cli.options import Global, Source, open_library, page_file, source_options
+from vidann.cli.options import Global, Source, open_library, page_file, reads_sources
 from vidann.cli.output import clock, complain, emit, progress, say, table, write_page
 from vidann.cli.reports import list_suggestions, tell_reading
 from vidann.core.errors import UsageError
 from vidann.models.names import MODEL_NAMES
+
+if TYPE_CHECKING:
+    from vidann.sources import SourceOptions
 
 app = Typer()
 
@@ -42,6 +45,7 @@ def _command() -> str:
 
 
 @app.command()
+@reads_sources
 def suggest(
     sources: Annotated[list[str] | None, Argument(metavar="[SOURCE]...", help="Folders, videos or manifests.")] = None,
     title: Annotated[str | None, Option(metavar="TEXT", help="Suggest from these words, and at most one file.")] = None,
@@ -52,13 +56,9 @@ def suggest(
         float | None, Option(min=0, max=1, metavar="P", help="The lowest score to show; 0 fills the list.")
     ] = None,
     model: Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(MODEL_NAMES)}.")] = None,
-    include: Source.include = None,
-    exclude: Source.exclude = None,
+    *,
+    options: "SourceOptions",
     limit: Source.limit = None,
-    column: Source.column = None,
-    tag_separator: Source.tag_separator = None,
-    encoding: Source.encoding = "utf-8",
-    root: Source.root = None,
     home: Global.home = None,
     json: Global.json = False,
 ) -> None:
@@ -77,7 +77,7 @@ def suggest(
             )
         list_suggestions([Suggestions(file or title or "", tags)], json)
         return
-    options, report = source_options(include, exclude, column, tag_separator, encoding, root), SourceReport()
+    report = SourceReport()
     with open_library() as library:
         found = library.suggest(
             *sources, top=top, threshold=threshold, model=model, options=options, limit=limit, report=report

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from vidann.core.errors import InputError, UsageError
 from vidann.library.base import Base, Source
 from vidann.pipeline.annotate.step import annotate
+from vidann.pipeline.care.collect import collect
 from vidann.pipeline.copies.step import find_copies
 from vidann.pipeline.extract.step import Extracted, extract
 from vidann.pipeline.ingest.report import Ingested
@@ -35,13 +36,45 @@ class Run:
     annotated: int | None
 
 
+class Watcher:
+    """Told of each part of a run as it ends. Override what is of interest."""
+
+    def ingested(self, ingested: Ingested) -> None:
+        pass
+
+    def extracted(self, extracted: Extracted) -> None:
+        """A second time after annotation, if any keyframes waited."""
+
+    def rebuilt(self, rebuilt: Rebuilt) -> None:
+        pass
+
+    def annotated(self, run: Run) -> None:
+        """The suggestions are stored."""
+
+    def finding_copies(self, run: Run) -> None:
+        """All else is done."""
+
+
 class Steps(Base):
-    def run(self, *sources: Source, options: SourceOptions | None = None, limit: int | None = None) -> Run:
-        """Ingest, extract, rebuild when due, annotate, and find copies."""
-        ingested = self.ingest(*sources, options=options, limit=limit)
-        run = Run(ingested, self.extract(keyframes=False), self.rebuild(only_if_due=True), self.annotate())
-        run.extracted.add(self.finish_keyframes())
-        self.find_copies()
+    def run(
+        self,
+        *sources: Source,
+        options: SourceOptions | None = None,
+        limit: int | None = None,
+        watcher: Watcher | None = None,
+    ) -> Run:
+        """Ingest, extract, rebuild when due, annotate, collect, and find copies."""
+        watcher = watcher or Watcher()
+        watcher.ingested(ingested := self.ingest(*sources, options=options, limit=limit))
+        watcher.extracted(extracted := self.extract(keyframes=False))
+        watcher.rebuilt(rebuilt := self.rebuild(only_if_due=True))
+        watcher.annotated(run := Run(ingested, extracted, rebuilt, self.annotate()))
+        if (later := self.finish_keyframes()) != Extracted():
+            watcher.extracted(later)
+            run.extracted.add(later)
+        collect(self.services)
+        watcher.finding_copies(run)
+        self.find_copies()  # Last, since an archive's take hours.
         return run
 
     def ingest(
