@@ -1,10 +1,11 @@
 PYTHON ?= python3
 COMPOSE ?= docker compose
+SEED ?= 1
 UV := .tools/bin/uv
 BIN := .venv/bin
 SYNC := $(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON)
 
-.PHONY: install servers demo test lint cluster cluster-stop up down image-check bench
+.PHONY: install servers demo test lint cluster cluster-stop up down image-check bench chaos
 
 install: .venv/installed
 
@@ -48,6 +49,11 @@ bench: .venv/installed-all servers
 	$(BIN)/python -m benchmarks.neighbours $(DATA) --quick --no-hnswlib --reduction pca
 	$(BIN)/python -m benchmarks.ingest $(DATA) --rows 100000 --kinds text
 	home=$$(mktemp -d) && trap 'rm -r "$$home"' EXIT && $(BIN)/python -m benchmarks.scale $(DATA) "$$home/library"
+
+# SEED chooses the kills.
+chaos: .venv/installed-all servers
+	$(BIN)/python -m stack.chaos embedded --seed $(SEED)
+	$(BIN)/python -m stack.chaos cluster --seed $(SEED)
 
 image-check: .venv/installed-all
 	$(BIN)/python -m stack.image

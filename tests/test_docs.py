@@ -1,4 +1,4 @@
-"""Links in the docs lead somewhere, and the map of the papers names code that exists."""
+"""Links in the docs lead somewhere, and the maps of the code name what exists."""
 
 import ast
 import re
@@ -59,7 +59,8 @@ def test_links_and_anchors_resolve(page):
     assert not broken
 
 
-def test_the_map_of_the_papers_names_code_and_tests_that_exist():
-    named = [(file, name) for file, _, name in links(ROOT / "docs/papers.md") if file.suffix == ".py"]
+@pytest.mark.parametrize("page", ["papers.md", "architecture.md"])
+def test_a_map_of_the_code_names_what_exists(page):
+    named = [(file, name) for file, _, name in links(ROOT / "docs" / page) if file.suffix == ".py"]
     assert named
     assert not [(file.name, name) for file, name in named if name not in definitions(ast.parse(file.read_bytes()))]
