@@ -67,3 +67,8 @@ class Browsing:
         with self._services.catalog.read() as db:
             row = reports.latest(db)
         return Report(*row) if row else None
+
+    def evaluated_at(self) -> float | None:
+        """When the report was made, without reading it."""
+        with self._services.catalog.read() as db:
+            return reports.made_at(db)

@@ -20,6 +20,10 @@ def latest(db: Connection) -> Record | None:
     return db.execute(select(reports)).first()
 
 
+def made_at(db: Connection) -> float | None:
+    return db.execute(select(reports.c.made_at)).scalar_one_or_none()
+
+
 def forget_words(db: Connection) -> None:
     """Its table of words is all that the report quotes of the videos, and does not say which had each."""
     if (report := latest(db)) and _WORDS.search(report.page):

@@ -24,13 +24,8 @@ class Evaluating(BaseModel):
 @router.get("/evaluation")
 def state(library: OpenLibrary, server: Server) -> Evaluating:
     running = server.background.evaluating  # First, or a report that is stored just now would be missed.
-    made = library.browse.report()
-    return Evaluating(
-        report=bool(made),
-        made_at=made.made_at if made else None,
-        running=running,
-        problem=server.background.evaluation_problem,
-    )
+    made_at, problem = library.browse.evaluated_at(), server.background.evaluation_problem
+    return Evaluating(report=made_at is not None, made_at=made_at, running=running, problem=problem)
 
 
 @router.post("/evaluation", status_code=202)
