@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -32,3 +33,13 @@ def clips(tmp_path_factory):
     from vidann.demo.clips import make_clips
 
     return make_clips(tmp_path_factory.mktemp("clips"))
+
+
+@pytest.fixture
+def open_inline():
+    """Opens libraries that run their tasks in the test's own process, and closes them after it."""
+    from tests.libraries import run_inline
+    from vidann import Library
+
+    with ExitStack() as opened:
+        yield lambda home, **settings: run_inline(opened.enter_context(Library(home, **{"processes": 1} | settings)))

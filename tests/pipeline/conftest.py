@@ -1,23 +1,17 @@
 import pytest
 
-from tests.libraries import copy_clips, run_inline
-from vidann import Library
+from tests.libraries import copy_clips
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def open_library(request, tmp_path):
+def open_library(request, tmp_path, open_inline):
     """Opens the library under test, or by another name an embedded one to compare it with."""
     url = request.getfixturevalue("database_url") if request.param == "postgresql" else None
-    opened = []
 
     def open_(name="library", **settings):
-        settings["database_url"] = url if name == "library" else None
-        opened.append(run_inline(Library(tmp_path / name, **{"processes": 1} | settings)))
-        return opened[-1]
+        return open_inline(tmp_path / name, **settings | {"database_url": url if name == "library" else None})
 
-    yield open_
-    for library in opened:
-        library.close()
+    return open_
 
 
 @pytest.fixture
