@@ -11,15 +11,16 @@ from vidann.concepts.definitions import concept_key
 from vidann.concepts.interface import Spans
 from vidann.concepts.judgements import ReferenceShot
 from vidann.concepts.words import Words
+from vidann.core.arrays import Floats
 from vidann.core.errors import InputError, LibraryError
 from vidann.pipeline.concepts.defining import with_keys
 from vidann.pipeline.concepts.detecting import score_shots
-from vidann.pipeline.concepts.footage import pictured_pages
+from vidann.pipeline.concepts.footage import Pictured, pictured_pages
 from vidann.pipeline.concepts.retraining import list_concepts
 from vidann.pipeline.services import Services
 from vidann.sources import SourceReport
 from vidann.storage import concepts, snapshots
-from vidann.storage.indexes import open_detectors
+from vidann.storage.indexes import Trained, open_detectors
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,26 +66,32 @@ def rank(
     best: dict[str, list[tuple[float, str, int, RankedShot]]] = {name: [] for name in _trained(services, names)}
     assert live
     runs = [trained for trained in open_detectors(services.objects, live) if best.keys() & trained.concepts]
-    done = 0
-    for page in pictured_pages(services, live.encoder):
-        videos = {video.key: video for video in page if not reference or video.key in reference.spans}
-        for trained in runs:
-            for key, shots, scores in score_shots(
-                services, live.encoder, trained, videos, reference.spans if reference else None
-            ):
-                video = videos[key]
-                words = Words.of(video.metadata) if unmatched else None
-                for name, own in zip(trained.concepts, scores.T, strict=True):
-                    if name not in best or (words and defined[name].parsed.matches(words)):
-                        continue
-                    heap = best[name]
-                    for place in np.flatnonzero((own > 0) & (own >= (heap[0][0] if len(heap) == top else 0))).tolist():
-                        start, end = shots[place].round(3).tolist()
-                        label, score = shot_name(reference, key, video.id, place), float(own[place])
-                        entry = (score, video.id, -place, RankedShot(name, video.id, label, start, end, score))
-                        (heapq.heappush if len(heap) < top else heapq.heappushpop)(heap, entry)
-        services.progress("Ranking", done := done + len(page), None)
+    for video, shots, by_concept in _scored(services, live.encoder, runs, reference):
+        words = Words.of(video.metadata) if unmatched else None
+        for name, scores in by_concept.items():
+            if name not in best or (words and defined[name].parsed.matches(words)):
+                continue
+            heap = best[name]
+            lowest = heap[0][0] if len(heap) == top else 0
+            for place in np.flatnonzero((scores > 0) & (scores >= lowest)).tolist():
+                start, end = shots[place].round(3).tolist()
+                label, score = shot_name(reference, video.key, video.id, place), float(scores[place])
+                entry = (score, video.id, -place, RankedShot(name, video.id, label, start, end, score))
+                (heapq.heappush if len(heap) < top else heapq.heappushpop)(heap, entry)
     return (shot for heap in best.values() for *_, shot in sorted(heap, reverse=True))
+
+
+def _scored(
+    services: Services, encoder: str, runs: Sequence[Trained], reference: ShotList | None
+) -> Iterator[tuple[Pictured, Spans, dict[str, Floats]]]:
+    """Each video once for each run, with its shots, and their scores by concept."""
+    done, listed = 0, reference.spans if reference else None
+    for page in pictured_pages(services, encoder):
+        videos = {video.key: video for video in page if listed is None or video.key in listed}
+        for trained in runs:
+            for key, shots, scores in score_shots(services, encoder, trained, videos, listed):
+                yield videos[key], shots, dict(zip(trained.concepts, scores.T, strict=True))
+        services.progress("Ranking", done := done + len(page), None)
 
 
 def _trained(services: Services, names: Collection[str]) -> list[str]:

@@ -151,17 +151,18 @@ class Intake:
             key = known.by_name(upload)
             if key is None and content:
                 key = known.moved(upload, content, self._absences.is_gone)
-            # Another file may take a removed video's id, but the same file may not come back under another.
-            was = removed.get(content) or removed.get(upload.id) if content else upload.id in removed_ids and upload.id
+            if content:  # Another file may take a removed video's id, but the same may not come back under another.
+                was = removed.get(content) or removed.get(upload.id)
+            else:
+                was = upload.id if upload.id in removed_ids else None
             if was and (key is None or content not in (None, known.videos[key].content)):
                 self.report.count_removed(was)
                 self.kept_out.add(upload.id)
                 self._outcomes.append((upload, Outcome(removed=was)))
                 self._keep_privacy(upload)
             elif key is None:
-                new.append(
-                    (upload, restate(upload, Identity(upload.id, upload.named, upload.source, upload.file, content)))
-                )
+                identity = Identity(upload.id, upload.named, upload.source, upload.file, content)
+                new.append((upload, restate(upload, identity)))
             else:
                 try:
                     self._update(db, known, key, upload, content, whole)
