@@ -100,3 +100,13 @@ def losses(library: Library, workload: Workload, follower: Follower) -> list[str
     """For a library at rest."""
     states = read_states(library, workload)
     return [*unanswered_uploads(states, workload), *lost_decisions(states, workload), *follower.faults(library, states)]
+
+
+def after_last_rebuild(
+    library: Library, workload: Workload, follower: Follower, before: str | None, settings: dict[str, Any]
+) -> list[str]:
+    """`before` is the snapshot that it was to replace."""
+    if library.status().snapshot == before:
+        return ["The last rebuild was not published."]
+    expected = undisturbed(workload, workload.folder.with_name("undisturbed"), settings)
+    return [*losses(library, workload, follower), *differences(read_states(library, workload), expected)]

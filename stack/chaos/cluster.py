@@ -64,7 +64,8 @@ class Killer:
             main = psutil.Process(supervisor.running(name) or -1)
             children = main.children(recursive=True)
         except (psutil.NoSuchProcess, ValueError):  # It has died meanwhile, of another's death.
-            return self.strike()
+            self.strike()
+            return
         if way == "every process, and it stays down":
             main.suspend()  # So that it never acts on the supervisor's polite signal.
             supervisor.control.stopProcess(name, False)
@@ -82,7 +83,7 @@ class Killer:
         self.ways[way] += 1
         self.in_hand.update(busy + [ANY_STEP] * (not set(busy).isdisjoint(STEPS)))
         said = f"{self.services.total():3} {time.strftime('%X')} {name}: {way}"
-        return print(f"{said}, during {' and '.join(busy) or 'a lull'}", flush=True)
+        print(f"{said}, during {' and '.join(busy) or 'a lull'}", flush=True)
 
     def _await(self, step: str) -> list[str]:
         deadline = time.monotonic() + AIM_SECONDS
@@ -110,23 +111,23 @@ def run(folder: Path, workload: Workload, random: Random) -> tuple[dict[str, Cou
         faults = users.faults + _come_to_rest(cluster, workload)
         users.done["seconds from the last kill to rest"] = round(time.monotonic() - ended)
         faults += checks.losses(library, workload, users.follower)
-
-        print("Rebuilding once more.", flush=True)
-        before = library.status().snapshot
-        cluster.airflow.trigger("vidann_rebuild")
-        faults += _come_to_rest(cluster, workload)
-        faults += ["The last rebuild was not published."] * (library.status().snapshot == before)
-        faults += checks.losses(library, workload, users.follower)
-        states = checks.read_states(library, workload)
+        faults = faults or _rebuild_once_more(cluster, library, workload, users.follower)
         users.done["changes followed"] = len(users.follower.seen)
         dag_runs = Counter(dict(cluster.postgres.query("airflow", "SELECT state, count(*) FROM dag_run GROUP BY 1")))
         faults += leaks(cluster)
-    faults += checks.differences(states, checks.undisturbed(workload, folder / "undisturbed", SETTINGS))
     faults += _orphans(killer.bereaved)
     if killer.in_hand[ANY_STEP] < killer.services.total() / 3:
         faults.append("Too few kills met any work, so the run shows little.")
     kills = {"Kills by service": killer.services, "Kills by way": killer.ways, "In hand at a kill": killer.in_hand}
     return kills | {"Users": users.done, "DAG runs": dag_runs}, faults
+
+
+def _rebuild_once_more(cluster: Cluster, library: Library, workload: Workload, follower: checks.Follower) -> list[str]:
+    print("Rebuilding once more.", flush=True)
+    before = library.status().snapshot
+    cluster.airflow.trigger("vidann_rebuild")
+    faults = _come_to_rest(cluster, workload)
+    return faults + checks.after_last_rebuild(library, workload, follower, before, SETTINGS)
 
 
 def _come_to_rest(cluster: Cluster, workload: Workload) -> list[str]:

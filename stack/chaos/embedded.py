@@ -137,10 +137,7 @@ def run(folder: Path, workload: Workload, random: Random) -> tuple[dict[str, Cou
         # Collection spares young files, so these two are told that the usual hours have passed.
         faults += Run(folder, "rebuild", grace_seconds=0).faults()
         faults += Run(folder, "run", videos, grace_seconds=0).faults()
-        faults += ["The last rebuild was not published."] * (library.status().snapshot == before)
-        faults += checks.losses(library, workload, follower)
-        expected = checks.undisturbed(workload, folder / "undisturbed", SETTINGS)
-        faults += checks.differences(checks.read_states(library, workload), expected)
+        faults += checks.after_last_rebuild(library, workload, follower, before, SETTINGS)
     faults += (f"{path} was left behind." for path in strays(folder))
     return {"Kills by stage": stages, "Kills by target": targets}, faults
 

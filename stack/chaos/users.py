@@ -13,6 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from stack.chaos.checks import Follower
 from stack.chaos.workload import Decision, Upload
 from stack.cluster import UPLOADS_BUCKET, Cluster
+from stack.host import StackError
 from vidann.core.errors import Unavailable
 
 REFUSALS = (httpx.HTTPError, BotoCoreError, ClientError, Unavailable)
@@ -53,21 +54,23 @@ class Users:
             ]
             try:
                 yield
-                self._cluster.wait(lambda: not self._unacknowledged, "the uploads and decisions to be acknowledged")
+                with suppress(StackError):
+                    self._cluster.wait(lambda: not self._unacknowledged, "the users")
+                self.faults += [f"{request} was never acknowledged." for request in self._unacknowledged[:1]]
             finally:
                 self._leaving.set()
         for job in jobs:
             job.result()
 
     def send(self, uploads: list[Upload], decisions: list[Decision]) -> None:
-        self._unacknowledged += [*uploads, *decisions]
+        self._unacknowledged += [*(upload.id for upload in uploads), *decisions]
         for upload in uploads:
-            self._uploader.submit(self._insist, upload, partial(self._upload, upload))
+            self._uploader.submit(self._insist, upload.id, partial(self._upload, upload))
         for decision in decisions:
             self._reviewer.submit(self._insist, decision, partial(self._decide, decision))
 
     def _upload(self, upload: Upload) -> str:
-        if upload.path.stem[-1] in "012":
+        if upload.path.stem[-1] in "012":  # Three in ten.
             for path in upload.files:
                 self._bucket.put_object(Bucket=UPLOADS_BUCKET, Key=path.name, Body=path.read_bytes())
             return "uploads to the bucket"
@@ -94,11 +97,11 @@ class Users:
         while not self._leaving.is_set():
             try:
                 self.done[attempt()] += 1
-                return self._unacknowledged.remove(request)
+                self._unacknowledged.remove(request)
+                return
             except REFUSALS:
                 self.done["requests that had to be repeated"] += 1
                 self._leaving.wait(RETRY_SECONDS)
-        return None
 
     def _repeat(self, job: Callable[[], None], rest: float) -> None:
         while not self._leaving.wait(rest):
