@@ -34,3 +34,24 @@ def test_a_password_among_the_options_is_for_postgresql_alone():
     assert Settings.load(**shared, broker_url="rediss://:Secret@[::1]:6379/0?ssl_cert_reqs=required").broker_url
     with pytest.raises(UsageError, match="VIDANN_BROKER_URL: Celery takes no login"):
         Settings.load(**shared, broker_url="redis://host/0?password=Secret")
+
+
+@pytest.mark.parametrize(("slip", "meant"), [("HOEM", "HOME"), ("API_TOKN", "API_TOKEN"), ("TOKEN", "API_TOKEN")])
+def test_a_misspelt_variable_is_refused(monkeypatch, slip, meant):
+    monkeypatch.setenv(f"VIDANN_{slip}", "Secret")
+    with pytest.raises(UsageError, match=rf"^VIDANN_{slip} is not a setting. Did you mean VIDANN_{meant}\?"):
+        Settings.load()
+
+
+def test_the_variables_of_compose_and_of_kubernetes_services_are_left_alone(monkeypatch):
+    services = [f"{name}_{end}" for name in ("S3", "API", "SHARDS", "REDIS") for end in ("PORT", "SERVICE_HOST")]
+    for name in ["IMAGE", "PULL_POLICY", *services]:
+        monkeypatch.setenv(f"VIDANN_{name}", "1")
+    assert Settings.load().top == 10
+
+
+def test_a_wrong_keyword_or_store_is_explained():
+    with pytest.raises(UsageError, match="no setting 'tpo'"):
+        Settings.load(tpo=3)
+    with pytest.raises(UsageError, match="s3://BUCKET/PREFIX"):
+        Settings.load(object_store="/mnt/objects")

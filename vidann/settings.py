@@ -1,7 +1,9 @@
 """Every setting. Each is read from the variable `VIDANN_` + its name in capitals."""
 
+import os
 import re
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -17,6 +19,8 @@ from vidann.storage.s3 import Access
 DEFAULT_ENCODER = "siglip"
 SHORTEST_TOKEN = 24
 """Nothing limits guesses, so the token's length must."""
+MISSPELT = 0.85
+"""A variable this like a setting's is a slip. Others, such as Compose's VIDANN_IMAGE, are no concern of vidann's."""
 EMBEDDED: dict[str, Any] = dict.fromkeys(["database_url", "broker_url", "object_store"], "")
 """Settings that keep a library on this machine, whatever the environment says."""
 _SERVER_URL = re.compile(
@@ -72,9 +76,7 @@ class Settings(BaseSettings):
     broker_url: SecretStr | None = Field(
         None, description="`redis://:PASSWORD@HOST:PORT/NUMBER`, to run tasks on Celery workers and shard nodes."
     )
-    object_store: str | None = Field(
-        None, pattern="^(s3://[^/]+|$)", description="`s3://BUCKET/PREFIX`, for an object store in S3 or MinIO."
-    )
+    object_store: str | None = Field(None, description="`s3://BUCKET/PREFIX`, for an object store in S3 or MinIO.")
     s3_endpoint: str | None = Field(None, description="The S3 server's address, if it is not AWS.")
     s3_region: str | None = Field(None, description="The bucket's region.")
     s3_access_key: SecretStr | None = Field(None, description="Without keys, boto3 finds its own credentials.")
@@ -112,6 +114,7 @@ class Settings(BaseSettings):
     @classmethod
     def load(cls, **given: Any) -> Self:
         """The environment's settings, overridden by those given that are not None."""
+        cls._refuse_misspelt(given)
         try:
             return cls(**{name: value for name, value in given.items() if value is not None})
         except ValidationError as error:
@@ -121,6 +124,17 @@ class Settings(BaseSettings):
                 for fault in error.errors()
             )
             raise UsageError(" ".join(faults)) from None
+
+    @classmethod
+    def _refuse_misspelt(cls, given: dict[str, Any]) -> None:
+        """Or else VIDANN_HOEM would change another library, and VIDANN_API_TOKN would leave the server open."""
+        if unknown := given.keys() - cls.model_fields:
+            raise UsageError(f"There is no setting {min(unknown)!r}. Choose from {', '.join(cls.model_fields)}.")
+        known = [f"VIDANN_{name.upper()}" for name in cls.model_fields]
+        for name in os.environ:
+            meant = name.startswith("VIDANN_") and get_close_matches(name.upper(), known, 1, MISSPELT)
+            if meant and name.upper() not in known:
+                raise UsageError(f"{name} is not a setting. Did you mean {meant[0]}? Correct it, or unset it.")
 
     def model_places(self) -> ModelPlaces:
         return ModelPlaces(self.model_cache, self.model_folder)
@@ -183,6 +197,13 @@ class Settings(BaseSettings):
         if addresses and _KEYS_IN_ADDRESS.search(addresses):
             raise ValueError("an address may hold no login or key. Give those in the S3_*_KEY settings")
         return addresses
+
+    @field_validator("object_store")
+    @classmethod
+    def _in_a_bucket(cls, address: str | None) -> str | None:
+        if address and not re.match("s3://[^/]", address):
+            raise ValueError("write it as s3://BUCKET/PREFIX, or unset it to keep the objects in VIDANN_HOME")
+        return address
 
     @field_validator("api_token")
     @classmethod
