@@ -111,3 +111,10 @@ def test_metrics_count_the_library_and_the_requests(api, taught):
     assert f"vidann_videos {taught.status().videos}.0" in text
     assert 'vidann_http_requests_total{method="GET",route="/api/v1/status",status="200"} 1.0' in text
     assert 'vidann_http_request_seconds_count{method="other",route="other"} 1.0' in text
+
+
+def test_a_misspelt_parameter_and_json_sent_as_a_form_are_explained(api):
+    assert "no parameter 'privat'" in refused(api.get("/export?privat=false"))
+    assert api.get("/export?private=false").status_code == 200
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert "use --json" in refused(api.post("/suggest", content=b'{"title": "Cats"}', headers=form))

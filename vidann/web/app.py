@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from anyio import CapacityLimiter
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
@@ -17,7 +17,7 @@ from vidann.processes.quota import usable_processes
 from vidann.web.access import COOKIE, Access
 from vidann.web.background import Background
 from vidann.web.bodies import FILE_BODY
-from vidann.web.errors import CODES, described, error_schemas, handle_errors
+from vidann.web.errors import CODES, described, error_schemas, handle_errors, refuse_unknown_parameters
 from vidann.web.guard import Guard
 from vidann.web.metrics import Metrics
 from vidann.web.routes import Shared, finding, reviewing, suggesting, system, videos
@@ -63,7 +63,7 @@ def create_app(library: Library, *, host: str = LOOPBACK, work: bool = False) ->
     handle_errors(app)
     errors = described(*CODES.keys() - {405, 416})
     for router in (videos.router, suggesting.router, finding.router, reviewing.router, system.router):
-        app.include_router(router, prefix=API, responses=errors)
+        app.include_router(router, prefix=API, responses=errors, dependencies=[Depends(refuse_unknown_parameters)])
     app.include_router(system.outside)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.get("/", include_in_schema=False)(lambda: FileResponse(STATIC / "index.html"))

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from vidann.core import errors
 from vidann.sources.locations import printable
+from vidann.sources.values import quoted
 
 MOST_FAULTS = 5
 CODES = {
@@ -91,7 +92,18 @@ async def _http(request: Request, error: HTTPException) -> JSONResponse:
     return refusal(error.status_code, error.detail, error.headers)
 
 
+async def refuse_unknown_parameters(request: Request) -> None:
+    """Or else `/export?privat=false` would hand over the private videos."""
+    route = request.app.openapi()["paths"][request.scope["route"].path][request.method.lower()]
+    known = [each["name"] for each in route.get("parameters", ()) if each["in"] == "query"]
+    if unknown := request.query_params.keys() - known:
+        taken = ", ".join(known) or "none"
+        raise errors.UsageError(f"There is no parameter {quoted(min(unknown))}. This address takes {taken}.")
+
+
 async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
     """Without the value, which may be a token."""
+    if isinstance(error.body, bytes):
+        return refusal(422, "Send the body as JSON, with Content-Type: application/json. With curl, use --json.")
     faults = (f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}." for fault in error.errors()[:MOST_FAULTS])
     return refusal(422, " ".join(faults))

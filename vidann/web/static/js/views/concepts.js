@@ -1,3 +1,4 @@
+import { get } from "../api.js";
 import { h, words } from "../dom.js";
 import { number } from "../format.js";
 import { Listing } from "../listing.js";
@@ -9,12 +10,12 @@ import { follow } from "../trail.js";
 const COLUMNS = ["Concept", "Query", "Run", { name: "Videos", numeric: true }, { name: "Shots", numeric: true }];
 
 export async function conceptsView(_, signal) {
-  const listing = await Listing.open("/concepts", {}, signal);
+  const { items } = await get("/concepts", {}, signal);
   const [frame, body] = table("Concepts", COLUMNS);
-  const more = paged(listing, body, row, signal);
+  body.append(...items.map(row));
   const advice = ["List names and queries in a file, and run ", code("vidann concepts train FILE"), "."];
   const lead = "Each detector learns from the videos that match its query, and finds the shots that show the concept.";
-  const found = listing.items.length ? [frame, more] : empty("concepts", "No concepts yet", advice);
+  const found = items.length ? frame : empty("concepts", "No concepts yet", advice);
   return { title: "Concepts", nodes: [heading("Concepts", lead), found] };
 }
 
