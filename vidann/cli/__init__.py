@@ -24,8 +24,14 @@ from vidann.cli.options import Global
 from vidann.core.errors import UsageError, VidannError, disk_errors, disk_failure
 from vidann.processes.garbage import collect_seldom
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (trying, steps, looking, search, duplicates, export, serve, care, backup):
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (steps, serve, looking, trying, search, duplicates, export, care, backup):
     app.add_typer(commands.app)
 app.add_typer(review.app, name="review")
 app.add_typer(concepts.app, name="concepts")

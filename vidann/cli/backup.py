@@ -36,7 +36,7 @@ def restore(
     home: Global.home = None,
     json: Global.json = False,
 ) -> None:
-    """Make a restored backup fit to run, and repeat the removals made since."""
+    """Make a restored backup fit to run. It repeats the removals made since."""
     with open_library() as library:
         restored = library.restore(repair=repair)
     if json:

@@ -13,12 +13,12 @@ app = Typer()
 snapshots = Typer(rich_markup_mode=None)
 app.add_typer(snapshots, name="snapshots")
 
-SnapshotId = Annotated[str | None, Argument(metavar="[SNAPSHOT]")]
+SnapshotId = Annotated[str | None, Argument(metavar="SNAPSHOT")]
 
 
 @app.command()
 def retry(
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID")] = None,
     home: Global.home = None,
     json: Global.json = False,
 ) -> None:
@@ -27,11 +27,10 @@ def retry(
         retried = library.retry(*ids or ())
     if json:
         emit(retried)
-    if retried.queued or not retried.readmitted:
-        say(
-            f"Queued {count(retried.queued, 'video')}."
-            + " Run `vidann extract` or `vidann run`." * bool(retried.queued)
-        )
+    if retried.queued:
+        say(f"Queued {count(retried.queued, 'video')}. The next `vidann run` or `vidann extract` tries them.")
+    elif not retried.readmitted:
+        say("Nothing was queued: only videos that are set aside can be.")
     for video_id in retried.readmitted:
         say(f"{video_id} will be taken in at the next ingest of its source.")
     _exit_naming(retried.unknown)
@@ -39,7 +38,7 @@ def retry(
 
 @app.command()
 def remove(
-    ids: Annotated[list[str], Argument(metavar="ID...")],
+    ids: Annotated[list[str], Argument(metavar="ID")],
     purge: Annotated[bool, Option("--purge", help="Delete their features and thumbnails now.")] = False,
     home: Global.home = None,
     json: Global.json = False,
@@ -64,13 +63,15 @@ def remove(
 
 def _exit_naming(unknown: list[str]) -> None:
     for video_id in unknown:
-        complain(f"The library has no video {video_id!r}. Check the id with `vidann show`.")
+        complain(f"The library has no video {video_id!r}. `vidann show ID` tells whether it was removed.")
     if unknown:
         raise Exit(1)
 
 
 @app.command()
-def backfill(action: Annotated[Literal["pause", "resume"], Argument()], home: Global.home = None) -> None:
+def backfill(
+    action: Annotated[Literal["pause", "resume"], Argument(metavar="ACTION")], home: Global.home = None
+) -> None:
     """Pause or resume the extraction of a backfill. Live uploads go on."""
     with open_library() as library:
         library.pause_backfill(action == "pause")
@@ -113,7 +114,7 @@ def list_snapshots(home: Global.home = None, json: Global.json = False) -> None:
 
 @snapshots.command()
 def rollback(snapshot: SnapshotId = None, home: Global.home = None, json: Global.json = False) -> None:
-    """Withdraw the live snapshot in favour of an earlier one, and redo its suggestions."""
+    """Go back to an earlier snapshot, and redo the suggestions."""
     with open_library() as library:
         live = library.rollback(snapshot).id
         say(f"Rolled back to {live}. Rebuilds are not published until `vidann snapshots publish`.")
@@ -124,7 +125,7 @@ def rollback(snapshot: SnapshotId = None, home: Global.home = None, json: Global
 
 @snapshots.command()
 def publish(snapshot: SnapshotId = None, home: Global.home = None, json: Global.json = False) -> None:
-    """Publish a snapshot, by default the newest that was not withdrawn, and resume automatic publishing."""
+    """Publish a snapshot, and resume automatic publishing. By default, the newest that was not withdrawn."""
     with open_library() as library:
         live = library.publish(snapshot).id
         say(f"Published {live}. `vidann annotate` refreshes the stored suggestions.")

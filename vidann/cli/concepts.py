@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 app = Typer(rich_markup_mode=None)
 
 Definitions: TypeAlias = Annotated[
-    str | None, Argument(metavar="[FILE]", help="Concepts, with name and query. [default: the library's]")
+    str | None, Argument(metavar="FILE", help="Concepts, with name and query. [default: the library's]")
 ]
 RunName: TypeAlias = Annotated[str | None, Option("--run", metavar="NAME", help=f"One of {', '.join(RUNS)}.")]
 Shots: TypeAlias = Annotated[str | None, Option(metavar="FILE", help="A reference list to use, not vidann's shots.")]
@@ -34,7 +34,7 @@ TABLE_SHOTS = 20
 
 @app.callback(invoke_without_command=True)
 def _concepts(context: Context, home: Global.home = None, json: Global.json = False) -> None:
-    """Train detectors from the videos that a query matches, and find the shots that show each concept."""
+    """Find the shots that show a concept. Its detector learns from the videos that a query matches."""
     context.default_map = {name: {"json": json} for name in ("list", "preview", "train", "rank", "evaluate", "score")}
     if not context.invoked_subcommand:
         list_concepts(json=json)
@@ -52,7 +52,7 @@ def list_concepts(home: Global.home = None, json: Global.json = False) -> None:
 
 @app.command()
 def preview(
-    what: Annotated[str | None, Argument(metavar="[QUERY | FILE]", help="[default: the library's concepts]")] = None,
+    what: Annotated[str | None, Argument(metavar="QUERY | FILE", help="[default: the library's concepts]")] = None,
     category: Annotated[str, Option(metavar="NAME", help="With a query, take only this category.")] = "",
     sheet: Sheet = None,
     encoding: Source.encoding = "utf-8",
@@ -109,7 +109,7 @@ def train(
 
 @app.command()
 def rank(
-    names: Annotated[list[str] | None, Argument(metavar="[CONCEPT]...", help="[default: all]")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="CONCEPT", help="[default: all]")] = None,
     top: Annotated[int | None, Option(metavar="N", help="[default: 20, or 2,000 with --trec]")] = None,
     trec: Annotated[bool, Option("--trec", help="Write a TREC run.")] = False,
     shots: Shots = None,
@@ -151,12 +151,12 @@ def evaluate(
         str | None, Option(metavar="FILE", help="Judged shots to test on. [default: cross-validate]")
     ] = None,
     shots: Shots = None,
-    folds: Annotated[int, Option(min=2, metavar="N")] = 5,
+    folds: Annotated[int, Option(min=2, metavar="N", help="Folds of the cross-validation.")] = 5,
     encoding: Source.encoding = "utf-8",
     home: Global.home = None,
     json: Global.json = False,
 ) -> None:
-    """Measure detectors on videos that they did not learn from, with and without near-duplicates."""
+    """Measure detectors on videos that they did not learn from."""
     with open_library() as library:
         concepts = library.concepts(encoding=encoding)
         results = concepts.evaluate(file, run=run, judgements=judgements, shots=shots, folds=folds)
@@ -194,7 +194,7 @@ def score(
 
 
 @app.command()
-def remove(names: Annotated[list[str], Argument(metavar="CONCEPT...")], home: Global.home = None) -> None:
+def remove(names: Annotated[list[str], Argument(metavar="CONCEPT")], home: Global.home = None) -> None:
     """Forget concepts, with their labels and hits."""
     with open_library() as library:
         unknown = library.concepts().remove(*names)

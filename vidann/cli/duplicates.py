@@ -12,11 +12,11 @@ app = Typer()
 
 @app.command()
 def duplicates(
-    video_id: Annotated[str | None, Argument(metavar="[ID]", help="Only this video's.")] = None,
+    video_id: Annotated[str | None, Argument(metavar="ID", help="Only this video's.")] = None,
     home: Global.home = None,
     json: Global.json = False,
 ) -> None:
-    """List copies, re-encodes and excerpts, with the times that overlap."""
+    """List copies and excerpts, with their times."""
     with open_library() as library:
         found = library.duplicates(video_id)
         if json:

@@ -7,13 +7,14 @@ from typer import Argument, Exit, Option, Typer
 
 from vidann.cli.options import Global, open_library
 from vidann.cli.output import complain, count, say
+from vidann.cli.reports import tell_if_unknown
 
 app = Typer()
 
 
 @app.command()
 def export(
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="[default: every video]")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="[default: every video]")] = None,
     form: Annotated[
         str | None,
         Option(
@@ -22,7 +23,9 @@ def export(
     ] = None,
     to: Annotated[str | None, Option(metavar="FOLDER", help="Write a file for each video here.")] = None,
     category: Annotated[str | None, Option(metavar="NAME", help="Only videos of this category.")] = None,
-    tag: Annotated[str | None, Option("--tag", help="Only videos for which it is suggested or accepted.")] = None,
+    tag: Annotated[
+        str | None, Option("--tag", metavar="TAG", help="Only videos for which it is suggested or accepted.")
+    ] = None,
     min_score: Annotated[float, Option(min=0, max=1, metavar="P", help="Leave out lower scores.")] = 0,
     since: Annotated[int | None, Option(min=0, metavar="CURSOR", help="Only videos that changed after it.")] = None,
     private: Annotated[bool, Option("--private/--no-private", help="Whether private videos are included.")] = True,
@@ -34,6 +37,8 @@ def export(
 
     filters = Filters(ids or (), category, tag, min_score, since, private)
     with open_library() as library:
+        if category:
+            tell_if_unknown(category, library)
         if not to:
             sys.stdout.buffer.writelines(text.encode() for text in library.export((form or "jsonl").lower(), filters))
             return

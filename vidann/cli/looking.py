@@ -16,7 +16,7 @@ app = Typer()
 
 @app.command()
 def show(video_id: Annotated[str, Argument(metavar="ID")], home: Global.home = None, json: Global.json = False) -> None:
-    """Show a video's stored suggestions, and the evidence for each."""
+    """Show a video's stored suggestions, with their evidence."""
     with open_library() as library:
         video = library.show(video_id)
     if json:
@@ -57,18 +57,19 @@ def _reasons(tag: "SuggestedTag") -> Sequence[str]:
 
 @app.command()
 def status(home: Global.home = None, json: Global.json = False) -> None:
-    """Count the videos at each stage, and list those that are set aside."""
+    """Count the videos at each stage, and list problems."""
     with open_library() as library:
         found = library.status()
     if json:
         emit(found)
         return
-    counts = ("videos", "text_only", "extracted", "annotated", "waiting", "failed")
+    counts = ("videos", "text_only", "extracted", "annotated", "waiting")
     held = " (a rollback holds publishing until `vidann snapshots publish`)" * found.held
     table(
         ["", ""],
         [
             *((name.replace("_", " "), f"{getattr(found, name):,}") for name in counts),
+            ("set aside", f"{found.failed:,}"),
             *[("backfill", "paused until `vidann backfill resume`")] * found.backfill_paused,
             *[("backup", "open, so collection deletes nothing")] * found.backing_up,
             ("encoder", found.encoder or "none yet"),
@@ -81,7 +82,7 @@ def status(home: Global.home = None, json: Global.json = False) -> None:
         rows = ((p.id, "set aside" if p.set_aside else "waiting", p.reason) for p in found.problems)
         table(["video", "state", "reason"], rows)
     if not found.videos:
-        say(f"The library in {library.settings.home} is empty. Fill it with `vidann run SOURCE`.")
+        say(f"{library.settings.home} has no videos. Add some with `vidann run SOURCE`, or name another --home.")
 
 
 @app.command()

@@ -29,6 +29,8 @@ def _sets(variable: str) -> Callable[[str | None], None]:
 
 def page_file(path: Path | None) -> Path | None:
     """A slip such as `--sheet concepts.csv` must not cost the file."""
+    if path and (path.is_dir() or not path.parent.is_dir()):  # Said now, and not after hours of work.
+        raise UsageError(f"{path} cannot be written. Name a file in a folder that exists.")
     if path and path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{path} would be replaced by a web page. Name a new file, or one that ends in .html.")
     return path
@@ -39,13 +41,16 @@ class Global:
         str | None, Option(metavar="FOLDER", callback=_sets("VIDANN_HOME"), help="The library. [default: ~/.vidann]")
     ]
     encoder: TypeAlias = Annotated[
-        str | None, Option(metavar="NAME", callback=_sets("VIDANN_ENCODER"), help="Change the library's encoder.")
+        str | None,
+        Option(
+            metavar="NAME", callback=_sets("VIDANN_ENCODER"), help="Switch to siglip, dinov2, or jec (no download)."
+        ),
     ]
     json: TypeAlias = Annotated[bool, Option("--json", help="Write JSON Lines instead of a table.")]
 
 
 class Source:
-    sources: TypeAlias = Annotated[list[str], Argument(metavar="SOURCE...", help="Folders, videos or manifests.")]
+    sources: TypeAlias = Annotated[list[str], Argument(metavar="SOURCE", help="Folders, videos or manifests.")]
     include: TypeAlias = Annotated[
         list[str] | None, Option(metavar="PATTERN", help="Take only paths that match, as in .gitignore. Repeatable.")
     ]
@@ -100,12 +105,15 @@ def _source_options(
 
 @contextmanager
 def open_library() -> Iterator["Library"]:
-    from vidann.cli.output import progress, tell_of_waiting
+    from vidann.cli.output import progress, say, tell_of_waiting
     from vidann.library import Library
 
     tell_of_waiting()
     try:
         with Library(progress=progress.update) as library:
             yield library
+    except KeyboardInterrupt:
+        say("Interrupted. Finished work is kept, and the same command goes on from there.")
+        raise
     finally:
         progress.stop()

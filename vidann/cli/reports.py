@@ -1,12 +1,14 @@
 """What each step did, in words. A function that returns a bool says whether every input succeeded."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from vidann.cli.output import complain, count, emit, say, table
 
 if TYPE_CHECKING:
+    from vidann.library import Library
     from vidann.pipeline.extract.step import Extracted
     from vidann.pipeline.ingest.report import Ingested
     from vidann.sources import SourceReport
@@ -22,7 +24,7 @@ def tell_reading(reading: "SourceReport") -> bool:
     if reading.text_only:
         say(f"{count(reading.text_only, 'row')} had no video, and will be tagged from text alone.")
     if reading.passed_over:
-        say(f"Passed over: {', '.join(f'{number:,} {kind}' for kind, number in reading.passed_over.most_common())}.")
+        say(f"Passed over: {', '.join(f'{kind} ({n:,})' for kind, n in reading.passed_over.most_common())}.")
     if reading.filtered:
         say(f"--include and --exclude left out {reading.filtered:,}.")
     for problem in reading.problems:
@@ -71,9 +73,19 @@ def tell_extracted(extracted: "Extracted") -> bool:
 
 def tell_annotated(annotated: int | None) -> None:
     if annotated is None:
-        say("There is no snapshot to annotate with: nothing has been learnt yet. Add tagged videos, then rebuild.")
+        say("There is no snapshot yet, so nothing was annotated. Run `vidann rebuild` first.")
     else:
         say(f"Annotated {count(annotated, 'video')}.")
+
+
+def tell_if_unknown(category: str, library: "Library") -> None:
+    """A slip in a filter would look like an empty library."""
+    from vidann.library.browsing import MAX_CATEGORIES
+
+    known = library.browse.categories()
+    if category not in known and len(known) < MAX_CATEGORIES:
+        alike = get_close_matches(category, known, 1)
+        say(f"No video has the category {category!r}." + (f" Did you mean {alike[0]!r}?" if alike else ""))
 
 
 def list_suggestions(videos: Iterable["Suggestions"], json: bool, at_most: int | None = None) -> None:
@@ -89,5 +101,7 @@ def list_suggestions(videos: Iterable["Suggestions"], json: bool, at_most: int |
     ]
     if rows:
         table(["video", "suggested tags (score)"], rows)
+    if any(tags == "-" for _, tags in rows):
+        say("- means that no tag is likely enough. A video's own tags are never suggested for it.")
     if next(remaining, None):
         say(f"These are the first {at_most}. Add --json for all, or see one with `vidann show ID`.")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 app = Typer(rich_markup_mode=None, no_args_is_help=True, help="Accept or reject tags. Both teach the next rebuild.")
 
 VideoId = Annotated[str, Argument(metavar="ID")]
-Tags = Annotated[list[str], Argument(metavar="TAG...")]
+Tags = Annotated[list[str], Argument(metavar="TAG", help="Put a tag of several words in quotes.")]
 
 
 @app.command()
@@ -45,7 +45,7 @@ def import_decisions(
     home: Global.home = None,
     json: Global.json = False,
 ) -> None:
-    """Read decisions from CSV or JSON Lines with id, tag and decision (accept, reject or undo)."""
+    """Read decisions from CSV or JSON Lines. Its columns are id, tag and decision (accept, reject or undo)."""
     with open_library() as library:
         _tell(library.import_decisions(file, encoding=encoding), json)
 

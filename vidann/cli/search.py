@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 
 from vidann.cli.options import Global, open_library
 from vidann.cli.output import clock, emit, say, table
+from vidann.cli.reports import tell_if_unknown
 
 app = Typer()
 
@@ -28,6 +29,8 @@ def search(
     like = {"image": image, "clip": clip, "video": video, "start": start, "end": end}
     with open_library() as library:
         found = library.search(" ".join(text or ()), **like, top=top, tag=tag, category=category)
+        if category and not found.moments:
+            tell_if_unknown(category, library)
     if found.note:
         say(found.note)
     if not found.moments:

@@ -25,7 +25,10 @@ def run(
     encoder: Global.encoder = None,
     json: Global.json = False,
 ) -> None:
-    """Ingest, extract, rebuild when due, annotate, show the suggestions, and find copies."""
+    """Learn from videos, and suggest tags for them.
+
+    It ingests, extracts, rebuilds when due, annotates, shows the suggestions, and finds copies.
+    """
     from vidann.cli.narrator import Narrator
 
     with open_library() as library:
@@ -50,7 +53,7 @@ def ingest(
     encoder: Global.encoder = None,
     json: Global.json = False,
 ) -> None:
-    """Catalog the videos that are new or have changed."""
+    """Step 1 of run: catalog new and changed videos."""
     with open_library() as library:
         ingested = library.ingest(*sources, options=options, limit=limit, dry_run=dry_run, backfill=backfill)
     ok = tell_ingested(ingested, dry_run, json)
@@ -59,7 +62,7 @@ def ingest(
 
 @app.command()
 def extract(home: Global.home = None, encoder: Global.encoder = None, json: Global.json = False) -> None:
-    """Decode the videos that lack features."""
+    """Step 2: decode the videos that lack features."""
     with open_library() as library:
         extracted = library.extract()
     ok = tell_extracted(extracted)
@@ -70,14 +73,12 @@ def extract(home: Global.home = None, encoder: Global.encoder = None, json: Glob
 
 @app.command()
 def rebuild(
-    if_due: Annotated[
-        bool, Option("--if-due", help="Only if a tenth of the tagged videos are new or changed.")
-    ] = False,
+    if_due: Annotated[bool, Option("--if-due", help="Only if enough has changed, as `run` does.")] = False,
     home: Global.home = None,
     encoder: Global.encoder = None,
     json: Global.json = False,
 ) -> None:
-    """Learn a new snapshot from the whole library, and publish it."""
+    """Step 3: learn a new snapshot, and publish it."""
     with open_library() as library:
         rebuilt = library.rebuild(only_if_due=if_due)
         say(rebuilt.message)
@@ -93,7 +94,7 @@ def annotate(
     home: Global.home = None,
     json: Global.json = False,
 ) -> None:
-    """Store suggestions for new and edited videos, then for the stalest."""
+    """Step 4: store suggestions. New and edited videos come first, then the stalest."""
     with open_library() as library:
         annotated = library.annotate(refresh=refresh)
     tell_annotated(annotated)

@@ -21,7 +21,7 @@ _NEXT = "The next `vidann run` or `vidann rebuild` learns from this."
 
 @app.callback(invoke_without_command=True)
 def _tags(context: Context, home: Global.home = None, json: Global.json = False) -> None:
-    """List the vocabulary; add, block or merge tags; import a controlled vocabulary."""
+    """List, add, block, merge or import tags."""
     context.default_map = {"list": {"json": json}}
     if not context.invoked_subcommand:
         list_tags(json=json)
@@ -35,6 +35,9 @@ def list_tags(home: Global.home = None, json: Global.json = False) -> None:
     if json:
         for tag in tags:
             emit(tag)
+        return
+    if not tags:
+        say("No tag has been learnt from uploaders, and none has been added. Everyday starter tags are not listed.")
         return
     table(["tag", "videos", "quality", "accepted", "rejected", "rule"], map(_row, tags[:TABLE_ROWS]))
     if len(tags) > TABLE_ROWS:
@@ -61,7 +64,7 @@ def _row(tag: "Tag") -> list[object]:
 
 @app.command()
 def add(
-    tags: Annotated[list[str] | None, Argument(metavar="[TAG]...")] = None,
+    tags: Annotated[list[str] | None, Argument(metavar="TAG")] = None,
     file: Annotated[str | None, Option("--file", metavar="FILE", help="A word list, one tag a line.")] = None,
     encoding: Source.encoding = "utf-8",
     home: Global.home = None,
@@ -79,15 +82,15 @@ def block(tags: Tags, home: Global.home = None) -> None:
     """Never suggest these tags."""
     with open_library() as library:
         library.block_tags(*tags)
-    say(f"Blocked {count(len(tags), 'tag')}, in stored suggestions too.")
+    say(f"Blocked {_named(tags)}, in stored suggestions too.")
 
 
 @app.command()
 def unblock(tags: Tags, home: Global.home = None) -> None:
     """Let blocked tags be suggested again."""
     with open_library() as library:
-        library.block_tags(*tags, blocked=False)
-    say(f"Unblocked {count(len(tags), 'tag')}. {_NEXT}")
+        changed = library.block_tags(*tags, blocked=False)
+    _tell_undone("Unblocked", changed, tags, "Not blocked")
 
 
 @app.command()
@@ -97,15 +100,15 @@ def merge(
     """Count tags as another. Uploaders' own tags are not changed."""
     with open_library() as library:
         library.merge_tags(*tags, into=into)
-    say(f"Merged {count(len(tags), 'tag')} into {into!r}. {_NEXT}")
+    say(f"Merged {_named(tags)} into {into!r}. {_NEXT}")
 
 
 @app.command()
 def reset(tags: Tags, home: Global.home = None) -> None:
     """Forget that tags were added, blocked or merged."""
     with open_library() as library:
-        library.reset_tags(*tags)
-    say(f"Reset {count(len(tags), 'tag')}. {_NEXT}")
+        changed = library.reset_tags(*tags)
+    _tell_undone("Reset", changed, tags, "Not added, blocked or merged")
 
 
 @app.command("import")
@@ -116,7 +119,7 @@ def import_vocabulary(
     encoding: Source.encoding = "utf-8",
     home: Global.home = None,
 ) -> None:
-    """Read a controlled vocabulary from CSV or JSON Lines with id, label and other labels."""
+    """Read a controlled vocabulary from CSV or JSON Lines. Its columns are id, label and other labels."""
     with open_library() as library:
         terms, reading = library.import_vocabulary(file, closed=closed, encoding=encoding, separator=tag_separator)
     ok = tell_reading(reading)
@@ -126,7 +129,19 @@ def import_vocabulary(
 
 @app.command("open")
 def open_vocabulary(home: Global.home = None) -> None:
-    """Let uploaders' tags be suggested again beside an imported vocabulary."""
+    """Suggest uploaders' tags too, beside imported terms."""
     with open_library() as library:
         library.open_vocabulary()
     say(f"The vocabulary is open. {_NEXT}")
+
+
+def _named(tags: list[str]) -> str:
+    """One by one, so that `block chopping wood` is seen to be two tags."""
+    return ", ".join(map(repr, tags))
+
+
+def _tell_undone(verb: str, changed: list[str], asked: list[str], why_not: str) -> None:
+    if changed:
+        say(f"{verb} {_named(changed)}. {_NEXT}")
+    if others := [tag for tag in asked if tag not in changed]:
+        say(f"{why_not}, so left alone: {_named(others)}. `vidann tags` lists the rules.")

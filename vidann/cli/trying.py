@@ -19,7 +19,7 @@ app = Typer()
 
 @app.command()
 def demo(encoder: Global.encoder = None, json: Global.json = False) -> None:
-    """Do the main job on sample clips, in a throw-away library."""
+    """Tag sample clips, in a throw-away library."""
     from vidann.demo.run import run_demo
 
     found = run_demo(say, progress.update)
@@ -47,7 +47,7 @@ def _command() -> str:
 @app.command()
 @reads_sources
 def suggest(
-    sources: Annotated[list[str] | None, Argument(metavar="[SOURCE]...", help="Folders, videos or manifests.")] = None,
+    sources: Annotated[list[str] | None, Argument(metavar="SOURCE", help="Folders, videos or manifests.")] = None,
     title: Annotated[str | None, Option(metavar="TEXT", help="Suggest from these words, and at most one file.")] = None,
     description: Annotated[str | None, Option(metavar="TEXT", help="As --title.")] = None,
     tag: Annotated[list[str] | None, Option(metavar="TEXT", help="A tag that it already has. Repeatable.")] = None,
@@ -88,7 +88,7 @@ def suggest(
 
 @app.command()
 def shots(
-    files: Annotated[list[str], Argument(metavar="FILE...")], home: Global.home = None, json: Global.json = False
+    files: Annotated[list[str], Argument(metavar="FILE")], home: Global.home = None, json: Global.json = False
 ) -> None:
     """Find shot boundaries. Needs no library and no model."""
     from vidann.pipeline.shots import find_all_shots
@@ -118,12 +118,12 @@ def evaluate(
     report: Annotated[
         Path | None, Option(metavar="FILE", callback=page_file, help="The HTML report. [default: a temporary file]")
     ] = None,
-    folds: Annotated[int, Option(min=2, metavar="N")] = 5,
+    folds: Annotated[int, Option(min=2, metavar="N", help="Folds of the cross-validation.")] = 5,
     max_videos: Annotated[int, Option(min=1, metavar="N", help="Score a sample of this size at most.")] = 2000,
     home: Global.home = None,
     json: Global.json = False,
 ) -> None:
-    """Measure every model on the library's own videos, split by group."""
+    """Measure every model on the library's own videos. They are split by group."""
     from vidann.evaluation.results import TITLES
 
     with open_library() as library:

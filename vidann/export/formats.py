@@ -26,7 +26,8 @@ ENDINGS = {"sidecar": ".vidann.json", "vtt": ".vidann.vtt", "google": ".vidann-g
 def stream(services: Services, form: str, filters: Filters) -> Iterator[str]:
     """Wrong arguments raise at once, before anything is written."""
     if form == "sidecar" or (form == "vtt" and len(filters.ids) != 1):
-        raise UsageError(f"{form} is a file for each video. Name a folder{' or one video' * (form == 'vtt')}.")
+        one = "one video, or " * (form == "vtt")
+        raise UsageError(f"{form} is a file for each video. Name {one}a folder with --to.")
     chosen = chosen_pages(services, filters)
     if form == "google":
         return _response(text for _, text in _results(services, chosen))
@@ -39,8 +40,10 @@ def stream(services: Services, form: str, filters: Filters) -> Iterator[str]:
 
 def files(services: Services, form: str, filters: Filters) -> Iterator[tuple[str, str]]:
     """Each video's id, and its file's text."""
+    if form not in FORMATS:
+        raise _unknown(form)
     if form not in ENDINGS:
-        raise UsageError(f"{form} is one file for all videos. Redirect it.") if form in FORMATS else _unknown(form)
+        raise UsageError(f"{form} is one file for all videos. In place of --to, write: > tags.{form}")
     chosen = chosen_pages(services, filters)
     if form == "google":
         return ((video_id, "".join(_response([text]))) for video_id, text in _results(services, chosen))

@@ -58,15 +58,16 @@ class Reviewing(Base):
         rules.add_tags(self.services.catalog, [*tags, *listed])
         return len(tags) + len(listed)
 
-    def block_tags(self, *tags: str, blocked: bool = True) -> None:
-        rules.block_tags(self.services.catalog, tags, blocked)
+    def block_tags(self, *tags: str, blocked: bool = True) -> list[str]:
+        """Returns the tags for which this was a change."""
+        return rules.block_tags(self.services.catalog, tags, blocked)
 
     def merge_tags(self, *tags: str, into: str) -> None:
         rules.merge_tags(self.services.catalog, tags, into)
 
-    def reset_tags(self, *tags: str) -> None:
-        """Forget that these tags were added, blocked or merged."""
-        rules.reset_tags(self._existing().catalog, tags)
+    def reset_tags(self, *tags: str) -> list[str]:
+        """Forget that these tags were added, blocked or merged. Returns those that were."""
+        return rules.reset_tags(self._existing().catalog, tags)
 
     def import_vocabulary(
         self, file: Source, *, closed: bool = True, encoding: str = "utf-8", separator: str | None = None

@@ -107,7 +107,7 @@ class Steps(Base):
 
     def extract(self, *, keyframes: bool = True) -> Extracted:
         """Vectors, and then the keyframes that concept detectors need, if any."""
-        return extract(self.services, keyframes=keyframes)
+        return extract(self._existing(), keyframes=keyframes)
 
     def finish_keyframes(self) -> Extracted:
         """Extract the keyframes that were left out so that no tag waited for them, and store their concept hits."""
@@ -117,11 +117,11 @@ class Steps(Base):
         return extracted
 
     def rebuild(self, *, only_if_due: bool = False) -> Rebuilt:
-        return rebuild(self.services, only_if_due=only_if_due)
+        return rebuild(self._existing(), only_if_due=only_if_due)
 
     def annotate(self, *, refresh: int | None = None) -> int | None:
         """The number of videos annotated, or None without a snapshot. At most `refresh` stale ones are redone."""
-        return annotate(self.services, refresh=refresh)
+        return annotate(self._existing(), refresh=refresh)
 
     def find_copies(self, limit: int | None = None) -> int:
         """Compare the videos that have not been compared, or the first `limit` of them, and return how many."""

@@ -66,7 +66,7 @@ def _live(services: Services) -> Snapshot:
     with services.catalog.read() as db:
         live = snapshots.live(db)
     if not live:
-        raise LibraryError("The library has learnt nothing yet. Give it tagged videos with `vidann run SOURCE`.")
+        raise LibraryError("The library has learnt nothing yet. `vidann run SOURCE` takes it through every step.")
     return live
 
 

@@ -27,6 +27,8 @@ class SourceOptions:
     """A video in a bucket that has no sidecar is left for a later listing until it is this old."""
 
     def __post_init__(self) -> None:
+        if isinstance(self.include, str) or isinstance(self.exclude, str):  # Each letter would be a pattern.
+            raise UsageError("Give `include` and `exclude` as tuples of patterns, such as ('*.avi',).")
         for name in self.columns:
             if name not in FIELDS:
                 raise UsageError(f"--column: there is no field {name!r}. Choose from {', '.join(FIELDS)}.")

@@ -11,6 +11,8 @@ from vidann.core.uploads import WHOLE_HASH_BYTES, File
 from vidann.storage.catalog import PAGE, Record
 from vidann.storage.schema import removals, videos
 
+HINT_DEPTH = 16
+"""How deep in its source a video may lie for a longer path to be recognised as its id."""
 MANY_COPIES = 4 * PAGE
 _NAME_AND_FILE = videos.c["key", "id", "named", "source", "location", "size", "stamp"]
 _COLUMNS = (*_NAME_AND_FILE, *videos.c["content", "declared", "stated_by", "group", "touched_at"])
@@ -72,8 +74,15 @@ def require(db: Connection, video_id: str) -> tuple[int, Identity]:
 def missing(db: Connection, video_id: str) -> NotFound:
     """The error for an id that no video has."""
     if removed(db, [video_id], ()):
-        return Removed(f"The video {video_id!r} was removed. A retry that names its id lets it in again.")
-    return NotFound(f"The library has no video {video_id!r}. An id is as in its manifest, or a path in its source.")
+        return Removed(f"The video {video_id!r} was removed. `vidann retry ID` or POST /retry lets it in again.")
+    parts = video_id.split("/")[-HINT_DEPTH - 1 :]  # A shell completes a path from here, not from the source.
+    if alike := find(db, "id", ["/".join(parts[start:]) for start in range(len(parts))]):
+        meant = max((video.id for video in alike.values()), key=len)
+        return NotFound(f"The library has no video {video_id!r}. Did you mean {meant!r}?")
+    return NotFound(
+        f"The library has no video {video_id!r}. "
+        "An id is what its manifest or sidecar says, or else its path within the ingested folder, such as trips/a.mp4."
+    )
 
 
 def with_contents(db: Connection, contents: Collection[str]) -> dict[int, Identity]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import cast
+from typing import cast, get_args
 
 from vidann.pipeline.ingest.identity import listed_videos
 from vidann.pipeline.review.rules import current_rules
@@ -39,6 +39,8 @@ def review(services: Services, listed: Iterable[ListedDecision], report: SourceR
                 tag, fault = one.tag, ""
                 if one.id not in found:
                     fault = f"the library has no video {one.id!r}. Check the id, or ingest the video first."
+                elif one.verdict not in get_args(Verdict):
+                    fault = f"{one.verdict!r} is no verdict. Choose from {', '.join(get_args(Verdict))}."
                 elif not tag_key(tag) or len(tag) > MAX_TAG:
                     fault = f"a tag needs 1 to {MAX_TAG} characters. Correct it."
                 elif decisions.decide(db, *found[one.id], rules.spellings(tag), tag, cast(Verdict, one.verdict)):

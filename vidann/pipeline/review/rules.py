@@ -68,10 +68,13 @@ def add_tags(catalog: Catalog, tags: Sequence[str]) -> None:
             draft.put(replace(draft.standing_for(tag), added=True))
 
 
-def block_tags(catalog: Catalog, tags: Sequence[str], blocked: bool) -> None:
+def block_tags(catalog: Catalog, tags: Sequence[str], blocked: bool) -> list[str]:
+    """Returns the tags for which this was a change."""
     with _editing(catalog) as draft:
+        changed = [tag for tag in tags if draft.standing_for(tag).blocked != blocked]
         for tag in tags:
             draft.put(replace(draft.standing_for(tag), blocked=blocked))
+    return changed
 
 
 def merge_tags(catalog: Catalog, tags: Sequence[str], into: str) -> None:
@@ -88,10 +91,10 @@ def merge_tags(catalog: Catalog, tags: Sequence[str], into: str) -> None:
         draft.settle_merges()
 
 
-def reset_tags(catalog: Catalog, tags: Sequence[str]) -> None:
+def reset_tags(catalog: Catalog, tags: Sequence[str]) -> list[str]:
+    """Returns the tags that had a rule."""
     with _editing(catalog) as draft:
-        for tag in tags:
-            draft.rules.pop(draft.rule(tag).key, None)
+        return [tag for tag in tags if draft.rules.pop(draft.rule(tag).key, None)]
 
 
 def open_vocabulary(catalog: Catalog) -> None:
