@@ -45,7 +45,7 @@ def main() -> None:
     with scratch_folder() as folder:
         clips = make_clips(folder / "clips")
         clip, *_, archived = sorted(clips.new.iterdir())
-        cluster = Cluster(folder)
+        cluster = Cluster(folder, encoder="jec")
         with cluster.running(), cluster.library() as library:
             cluster.upload(*sorted(clips.tagged.iterdir()))
             cluster.settle(len(list(clips.tagged.glob("*.mp4"))))
