@@ -102,10 +102,7 @@ def _state(db: Connection) -> Iterator[Metric]:
         "set_aside_videos": ("Videos that are set aside.", status.failed),
         "backfill_paused": ("Whether the backfill is paused.", status.backfill_paused),
         "publishing_held": ("Whether a rollback holds publishing.", status.held),
-        "snapshot_refused": (
-            "Whether the gate found the newest snapshot clearly worse than the live one.",
-            bool(status.refusal),
-        ),
+        "snapshot_refused": ("Whether the newest snapshot was too poor to be published.", bool(status.refusal)),
         "shard_nodes": ("Living shard nodes.", len(nodes.living_nodes(db))),
         "shard_coverage": ("The share of the live snapshot's shards that a node holds.", nodes.shard_coverage(db)),
         "unsaved_journal_entries": ("Removals and changes of privacy not yet in the journal.", journal.unsaved(db)),

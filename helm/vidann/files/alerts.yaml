@@ -58,7 +58,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The newest snapshot was clearly worse than the live one, and was not published.
+          summary: The newest snapshot was not published. `vidann status` says why.
 
       - alert: VidannPublishingHeld
         expr: vidann_publishing_held == 1
