@@ -109,7 +109,10 @@ def test_a_channel_votes_once(model):
 
     library = [*topic_library(48), video(9999, tags=["spam"], vectors=CENTRES[[4]])]
     upload = video(title="subject0", vectors=CENTRES[[0]] - 0.2)
-    assert set(Site(library + spam(300)).keys(upload, model=model, top=3, threshold=0)) == set(topic_tags(0))
+    once, often = (Site(library + spam(n)).suggest(upload, model=model, top=3, threshold=0)[0] for n in (1, 300))
+    assert {one.key for one in often} == set(topic_tags(0))
+    if model == "fused":
+        assert [one.score for one in often] == pytest.approx([one.score for one in once], abs=0.15)
 
 
 def test_the_minimum_count_is_of_groups_and_the_commonest_spelling_is_shown():

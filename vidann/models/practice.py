@@ -53,7 +53,7 @@ class Practice:
             features[taught[taught | measured]],
             logit(plain[taught]).astype(np.float32),
             right[taught],
-            np.where(rejected, _REJECTED_WEIGHT, 1 / chances)[taught].astype(np.float32),
+            (np.where(rejected, _REJECTED_WEIGHT, 1 / chances) * rehearsal.weights[queries])[taught].astype(np.float32),
             leave_out.groups[queries[taught]],
             marks[taught],
         )

@@ -1,12 +1,13 @@
 """The library's own videos, shown as uploads might be, with the rest of their tags as the answers."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from vidann.core.arrays import Ints
+from vidann.core.arrays import Floats, Ints
 from vidann.core.features import Rows
 from vidann.models.batch import Batch
 from vidann.models.trials import Training, without_words
@@ -28,6 +29,7 @@ class Rehearsal:
     answers: csr_array  # (queries, words)
     rejected: csr_array  # (queries, words)
     marks: Ints  # (queries,) a number for each that does not depend on the order of the library
+    weights: Floats  # (queries,)
     fresh: Ints  # the queries that show all but their tags, at most one for each video
 
 
@@ -43,17 +45,23 @@ def rehearse(training: Training, reviewed: Ints) -> Iterator[Rehearsal]:
     places = places[np.lexsort((corpus.marks[places], corpus.groups[places]))]
     # They lie all over the library, so it is gone through once for all of them.
     videos = training.videos_at(places)
+    copies = Counter(map(_lesson, videos))
     for start in range(0, len(videos), _VIDEOS_AT_ONCE):
-        yield _rehearsal(training, videos[start : start + _VIDEOS_AT_ONCE], per_video)
+        yield _rehearsal(training, videos[start : start + _VIDEOS_AT_ONCE], per_video, copies)
 
 
-def _rehearsal(training: Training, videos: Sequence[Video], per_video: int) -> Rehearsal:
+def _lesson(video: Video) -> Hashable:
+    """A group's videos with the same tags teach one thing, and share one video's weight."""
+    return video.group, frozenset(video.metadata.tags), video.rejected
+
+
+def _rehearsal(training: Training, videos: Sequence[Video], per_video: int, copies: Counter[Hashable]) -> Rehearsal:
     corpus = training.corpus
     places = np.searchsorted(corpus.keys, [video.key for video in videos])
     answers = training.answers[places]
     answers = select(answers, training.batch(videos).counts.uses(entry_rows(answers), answers.indices) > 0)
     queries: list[Video] = []
-    hidden, rejected, marks, fresh = [], [], [], []
+    hidden, rejected, marks, weights, fresh = [], [], [], [], []
     for place, video in enumerate(videos):
         refused = corpus.vocabulary.numbers(video.rejected)
         words = row_columns(answers, place)
@@ -67,12 +75,14 @@ def _rehearsal(training: Training, videos: Sequence[Video], per_video: int) -> R
             hidden.append(np.sort(wanted))
             rejected.append(np.sort(refused[refused >= 0]))
             marks.append(random.integers(2**62))
+            weights.append(1 / copies[_lesson(video)])
     size = len(corpus.vocabulary)
     return Rehearsal(
         training.batch(queries),
         incidence(hidden, size),
         incidence(rejected, size),
         np.array(marks, np.int64),
+        np.array(weights, np.float32),
         np.array(fresh, np.intp),
     )
 
