@@ -76,7 +76,7 @@ def test_a_relisting_reads_only_what_has_changed(any_bucket, open_library):
 
     with requests_made() as made:
         again = library.ingest(source)
-    assert made == ["ListObjectsV2"] * 2
+    assert made == ["GetObject", "ListObjectsV2", "ListObjectsV2"]  # The first is for the journal's latest entry.
     assert (again.unchanged, again.removed, again.vanished) == (3, 1, 0)
     assert again.reading.passed_over == first.reading.passed_over
 
