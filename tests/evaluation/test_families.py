@@ -29,3 +29,8 @@ def test_a_copy_joins_its_original_s_channel_however_large():
 def test_small_channels_merge_and_large_ones_only_lose_the_copy():
     assert groups([(0, 1, 1.0)], {0: 7, 1: 8}, {7: 3, 8: 4}) == ({0: 7, 1: 7}, {8: 7})
     assert groups([(0, 1, 1.0)], {0: 7, 1: 8}, {7: 300, 8: 4}) == ({0: 7, 1: 7}, {})
+
+
+def test_copies_get_the_same_group_whichever_came_first():
+    assert join_groups([Link(2, 1, 1.0)], {1: 70, 2: 50}, {}) == ({1: 50}, {})
+    assert join_groups([Link(2, 1, 1.0)], {1: 50, 2: 70}, {}) == ({2: 50}, {})

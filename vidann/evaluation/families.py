@@ -53,7 +53,8 @@ def join_groups(
     for family, groups in groups_of.items():
         named = [group for group in dict.fromkeys(groups) if group in channels]
         # It goes to the earliest channel that has it. Other small channels follow, and large ones only lose a copy.
-        homes[family] = (named or groups)[0]
+        # With no channel, it takes a number that does not depend on which copy came first.
+        homes[family] = named[0] if named else min(groups)
         for group in named[1:]:
             merged.join(named[0], group, MOST_WORKS)
     moved = {group: merged.root(group) for group in channels if merged.root(group) != group}
