@@ -17,12 +17,12 @@ log = logging.getLogger("vidann.dags")
 
 LOG_COLUMNS = 85
 RETRIES = {
-    "retries": 5,
+    "retries": 7,
     "retry_delay": timedelta(seconds=20),
     "retry_exponential_backoff": 2.0,
-    "max_retry_delay": timedelta(minutes=5),
+    "max_retry_delay": timedelta(minutes=2),
 }
-"""The first come soon, because a run that waits for a retry holds up its DAG's next run."""
+"""They come soon, because a run that waits for a retry holds up its DAG's next run."""
 
 TO_EXTRACT = Asset("vidann_videos_to_extract")
 TO_ANNOTATE = Asset("vidann_videos_to_annotate")

@@ -14,7 +14,7 @@ rebuild now. **While it fails, the live snapshot goes on serving**, so it can wa
 | A green run says that a rollback holds publishing | `vidann snapshots publish` ends the hold. |
 | Suggestions got worse | Run `vidann snapshots rollback`. |
 
-It tries six times, over ten minutes or more. After that, trigger it by hand or wait for the next night.
+It tries eight times, over ten minutes or more. After that, trigger it by hand or wait for the next night.
 """
 
 from airflow.sdk import DAG, AssetOrTimeSchedule, CronTriggerTimetable, get_current_context, task
