@@ -51,6 +51,14 @@ def expire_leases(catalog: Catalog) -> int:
     return len(over)
 
 
+def discard_stray_locks(catalog: Catalog, before: float) -> None:
+    """A holder that is killed just before its lease begins, or just after it ends, leaves a file that no row names."""
+    for lock in catalog.locks.glob("?" * len(uuid4().hex)) if catalog.locks else []:
+        with suppress(OSError):
+            if lock.stat().st_mtime < before:
+                _is_free(lock)
+
+
 def _is_free(lock: Path) -> bool:
     """The system releases a dead process's file locks at once, long before its lease would expire."""
     try:

@@ -10,7 +10,7 @@ from vidann.pipeline.services import Services
 from vidann.storage import codebooks, features, journal, originals, ownership, packs, prints, snapshots, uploads
 from vidann.storage.catalog import PAGE, Record, pages
 from vidann.storage.encoders import drop_unused_work, encoders_in_use
-from vidann.storage.leases import expire_leases
+from vidann.storage.leases import discard_stray_locks, expire_leases
 from vidann.storage.objects import COLLECTED_AREAS
 
 PACK_BYTES = 32 << 20
@@ -31,6 +31,7 @@ def collect(services: Services) -> Collected:
     settings = services.settings
     ownership.require(services.catalog, services.objects)
     expired = expire_leases(services.catalog)
+    discard_stray_locks(services.catalog, time.time() - settings.grace_seconds)
     with services.catalog.write() as db:
         dropped = snapshots.drop_surplus(db, settings.keep_snapshots, settings.grace_seconds)
         kept = {*encoders_in_use(db), *snapshots.named(db).values(), *codebooks.forget_replaced(db)}
