@@ -8,11 +8,12 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import httpx
 from filelock import FileLock, Timeout
 
 from stack.airflow import Airflow
@@ -20,6 +21,7 @@ from stack.host import HOST, ROOT, StackError, free_port, listening, reachable_f
 from stack.servers import Minio, Postgres, Program, Redis, wait_until
 from stack.services import OFFLINE, WORKERS, inherited, library_settings, variables
 from stack.supervisor import Supervisor
+from vidann.core.errors import Unavailable
 
 if TYPE_CHECKING:
     from vidann import Library
@@ -176,9 +178,10 @@ class Cluster:
         """Wait until the library has annotated that many videos, and no DAG but ingest runs or has work."""
 
         def idle() -> bool:
-            if library.status().annotated < videos or any(astuple(library.pending())):
-                return False
-            return all(run["dag_id"] == "vidann_ingest" for run in self.airflow.runs("~", "queued", "running"))
+            with suppress(Unavailable, httpx.HTTPError):  # A server may still be coming back.
+                if library.status().annotated >= videos and not any(astuple(library.pending())):
+                    return all(run["dag_id"] == "vidann_ingest" for run in self.airflow.runs("~", "queued", "running"))
+            return False
 
         with self.library() as library:
             self.wait(idle, f"{videos} annotated videos", seconds)
