@@ -12,6 +12,8 @@ from stack.airflow import ADMIN
 from stack.cluster import UPLOADS_BUCKET, Cluster
 from stack.host import HOST, StackError
 from stack.servers import USER
+from stack.services import chosen_settings
+from vidann.core.errors import VidannError
 
 FOLDER = Path(".cluster")
 
@@ -27,7 +29,7 @@ def up(folder: Path = FOLDER) -> None:
     """Run the cluster until Ctrl-C."""
     for ending in [signal.SIGTERM, signal.SIGHUP]:
         signal.signal(ending, signal.default_int_handler)
-    cluster = Cluster(folder.absolute())
+    cluster = Cluster(folder.absolute(), **chosen_settings())
     with suppress(KeyboardInterrupt), cluster.running(say) as supervisor:
         _upload_demo_once(cluster)
         say(f"""
@@ -64,5 +66,5 @@ def _upload_demo_once(cluster: Cluster) -> None:
 if __name__ == "__main__":
     try:
         cli(prog_name="python -m stack")
-    except StackError as error:
+    except (StackError, VidannError) as error:
         sys.exit(str(error))

@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from stack.airflow import Airflow
 from stack.host import HOST, ROOT, StackError, free_port, listening, reachable_folder, write_secret
+from stack.install import program
 from stack.servers import Minio, Postgres, Program, Redis, wait_until
 from stack.services import OFFLINE, WORKERS, inherited, library_settings, variables
 from stack.supervisor import Supervisor
@@ -141,7 +142,9 @@ class Cluster:
         own |= self.airflow.configure(self.postgres.url("airflow"), self.redis.url(1))
         programs = str(Path(sys.executable).parent)
         lines = [f"export {name}={shlex.quote(value)}\n" for name, value in own.items()]
-        write_secret(self.folder / "env", "".join([*lines, f'export PATH={shlex.quote(programs)}:"$PATH"\n']))
+        # The servers' folder comes last, since it has `openssl` and `clear` as well as `psql` and `pg_dump`.
+        lines.append(f'export PATH={shlex.quote(programs)}:"$PATH":{shlex.quote(str(program("psql").parent))}\n')
+        write_secret(self.folder / "env", "".join(lines))
         return inherited() | own | {"PATH": os.pathsep.join([programs, *os.get_exec_path()])}
 
     def _services(self) -> list[Program]:

@@ -23,6 +23,15 @@ def inherited() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN)} | OFFLINE
 
 
+def chosen_settings() -> dict[str, Any]:
+    """Those of the environment, but for its sources. `Cluster` replaces the ones that name a library's servers."""
+    from vidann.settings import Settings
+
+    settings = Settings.load()
+    chosen = {name for name in settings.model_fields_set if not name.startswith("sources")}
+    return {name: value for name, value in settings.export().items() if name in chosen}
+
+
 def variables(settings: Mapping[str, Any]) -> dict[str, str]:
     return {f"VIDANN_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
 

@@ -12,7 +12,7 @@ from stack.cluster import Cluster
 from stack.host import HOST, StackError
 from stack.install import NotInstalled, program
 from stack.servers import alive, wait_until
-from stack.services import inherited, scratch_folder
+from stack.services import chosen_settings, inherited, scratch_folder
 from tests.servers import missing
 from vidann.concepts.definitions import Concept
 from vidann.demo.clips import TAGGED
@@ -127,6 +127,16 @@ def old_history_is_forgotten(cluster, postgres):
 def shell(cluster, command):
     script = f". {cluster.folder / 'env'} && {command}"
     return subprocess.run(["sh", "-c", script], env=inherited(), check=True, capture_output=True, text=True).stdout
+
+
+def test_make_cluster_takes_the_shells_settings_but_none_of_its_places(tmp_path, monkeypatch):
+    places = ["home", "s3_endpoint", "s3_secret_key", "sources", "sources_s3_endpoint"]
+    given = dict.fromkeys(places, "elsewhere") | {"object_store": "s3://elsewhere", "encoder": "jec", "replicas": "1"}
+    for name, value in given.items():
+        monkeypatch.setenv(f"VIDANN_{name.upper()}", value)
+    settings = Cluster(tmp_path, **chosen_settings()).settings
+    assert (settings["encoder"], settings["replicas"], settings["shards"]) == ("jec", 1, 2)
+    assert "elsewhere" not in str(settings)
 
 
 def test_a_port_that_another_program_took_is_named(cluster):
