@@ -1,15 +1,17 @@
 """Learns a snapshot from the whole library, loads it onto the shard nodes, and publishes it.
 
 The snapshot includes the concepts' detectors.
-It runs at 02:00 UTC, and sooner when there is no snapshot yet or the library has doubled. Trigger it by hand to
-rebuild now. **While it fails, the live snapshot goes on serving**, so it can wait until morning if there is one.
+It runs at 02:00 UTC, and sooner when one is due, as when there is no snapshot, the rules for tags have changed or the
+library has doubled. Trigger it by hand to rebuild now. **While it fails, the live snapshot goes on serving**, so it can
+wait until morning if there is one.
 
 | What you see | What to do |
 |---|---|
 | The shard nodes did not load the snapshot | Check that they run, with memory for two snapshots at once. |
 | The broker or a worker does not answer | Start Redis, and a worker for the `build` queue. |
 | The object store or the catalog cannot be reached | Restore it. |
-| Built, but did not publish | It was clearly worse. Look for wrong tags; `vidann snapshots publish` overrides it. |
+| Not published, since it scores worse | Look for wrong tags. `vidann snapshots publish` overrides it. |
+| Not published, since features are damaged | Nothing. They are extracted again, and a rebuild follows. |
 | A green run has nothing to learn from | Add tagged videos. |
 | A green run says that a rollback holds publishing | `vidann snapshots publish` ends the hold. |
 | Suggestions got worse | Run `vidann snapshots rollback`. |
