@@ -102,7 +102,8 @@ def test_users_text_stays_text_on_a_terminal(tmp_path):
 def test_a_rerun_takes_over_at_once_and_ends_as_an_undisturbed_run(learnt, clips, tmp_path, monkeypatch, how):
     monkeypatch.setenv("VIDANN_LEASE_SECONDS", "100000")
     home, command = tmp_path / "library", ("run", clips.tagged, "--home", tmp_path / "library")
-    for sign_of_work in ("locks/*", "objects/snapshots/*/root*"):
+    a_lease = "locks/" + "?" * 32
+    for sign_of_work in (a_lease, "objects/snapshots/*/root*"):
         with subprocess.Popen([VIDANN, *command], stderr=subprocess.PIPE, text=True) as run:
             until(lambda pattern=sign_of_work: any(home.glob(pattern)))
             run.send_signal(how)

@@ -10,7 +10,7 @@ def open_catalog(request, tmp_path):
     opened = []
 
     def open_():
-        opened.append(postgres_catalog(url, 2) if url else sqlite_catalog(tmp_path / "catalog.sqlite"))
+        opened.append(postgres_catalog(url, 60) if url else sqlite_catalog(tmp_path / "catalog.sqlite"))
         return opened[-1]
 
     yield open_

@@ -158,8 +158,9 @@ def test_a_claim_waits_neither_for_a_writer_nor_for_another_claim(database_url):
 
 
 def test_a_writer_frozen_in_its_turn_is_cut_off(database_url):
+    with closing(postgres_catalog(database_url, 60)) as patient:
+        patient.upgrade()
     catalog = postgres_catalog(database_url, 1)
-    catalog.upgrade()
 
     def freeze():
         with catalog.write() as db:
