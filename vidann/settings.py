@@ -131,9 +131,9 @@ class Settings(BaseSettings):
         if unknown := given.keys() - cls.model_fields:
             raise UsageError(f"There is no setting {min(unknown)!r}. Choose from {', '.join(cls.model_fields)}.")
         known = [f"VIDANN_{name.upper()}" for name in cls.model_fields]
-        for name in os.environ:
-            meant = name.startswith("VIDANN_") and get_close_matches(name.upper(), known, 1, MISSPELT)
-            if meant and name.upper() not in known:
+        others = (name for name in os.environ if name.startswith("VIDANN_") and name.upper() not in known)
+        for name in others:
+            if meant := get_close_matches(name.upper(), known, 1, MISSPELT):
                 raise UsageError(f"{name} is not a setting. Did you mean {meant[0]}? Correct it, or unset it.")
 
     def model_places(self) -> ModelPlaces:
