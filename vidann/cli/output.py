@@ -11,7 +11,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vidann.core.errors import Unavailable
+from vidann.core.errors import disk_errors
 
 if TYPE_CHECKING:
     import rich.progress
@@ -111,16 +111,14 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def write_page(page: str, path: Path | None) -> Path:
     """By default to a file that only this user can read, and not in the library, where it would outlast a removal."""
-    from tempfile import mkstemp
+    from tempfile import gettempdir, mkstemp
 
-    try:
+    with disk_errors(path or gettempdir()):
         if not path:
             handle, name = mkstemp(".html", "vidann-")
             os.close(handle)
             path = Path(name)
         path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise Unavailable(f"{error.filename} cannot be written: {error.strerror}. Choose another file.") from error
     return path.absolute()
 
 
