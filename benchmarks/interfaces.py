@@ -149,7 +149,7 @@ class Bench:
 
 def commands(bench: Bench) -> None:
     home, clip = bench.home, bench.clip
-    tower = "from vidann.features.encoders import *; embed_text('siglip', ModelPlaces.default(), ['a dog'])"
+    tower = "from vidann.features.encoders import *; load_text_tower('siglip', ModelPlaces.default()).embed(['a dog'])"
     for arguments, limit in (
         (["--help"], ["import typer"]),
         (["status"], [f"import {CATALOG}"]),

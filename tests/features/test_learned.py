@@ -11,7 +11,7 @@ import pytest
 
 from vidann.core.errors import UsageError
 from vidann.features import encoders, runtime
-from vidann.features.encoders import ModelPlaces, embed_text, load_encoder, load_text_tower, tag_vectors
+from vidann.features.encoders import ModelPlaces, load_encoder, load_text_tower, tag_vectors
 from vidann.features.extract import extract_features
 
 PLACES = ModelPlaces.default()
@@ -79,4 +79,4 @@ def test_photographs_lie_nearest_their_own_tags():
 def test_an_encoder_without_a_text_tower_says_so(name):
     assert tag_vectors(name, PLACES) is None
     with pytest.raises(UsageError, match="Use siglip"):
-        embed_text(name, PLACES, ["cat"])
+        load_text_tower(name, PLACES)

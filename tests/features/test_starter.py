@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from vidann.core.errors import Unavailable
-from vidann.features.encoders import ModelPlaces, embed_text, tag_vectors
+from vidann.features.encoders import ModelPlaces, load_text_tower, tag_vectors
 from vidann.features.starter import starter_tags
 
 
@@ -26,5 +26,6 @@ def test_their_vectors_need_no_model(without_a_model):
 
 def test_their_vectors_are_the_towers(without_a_model):
     sample = [tag for tag in starter_tags() if tag.isalpha()][::50]
-    fresh = embed_text("siglip", ModelPlaces.default(), [without_a_model.prompt.format(tag) for tag in sample])
+    tower = load_text_tower("siglip", ModelPlaces.default())
+    fresh = tower.embed([without_a_model.prompt.format(tag) for tag in sample])
     assert (without_a_model(sample) * fresh).sum(axis=1).min() > 0.995

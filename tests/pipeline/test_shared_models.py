@@ -17,7 +17,7 @@ from vidann import Library
 from vidann.core.errors import Unavailable
 from vidann.features import converted, runtime, siglip, siglip_text, tag_cache
 from vidann.features.bake import bake
-from vidann.features.encoders import ModelPlaces, embed_text, encoder_identity, load_encoder, model_files
+from vidann.features.encoders import ModelPlaces, encoder_identity, load_encoder, load_text_tower, model_files
 from vidann.pipeline.care.collect import collect
 from vidann.pipeline.extract import shared_models
 from vidann.pipeline.extract.shared_models import deliver_models, ready_encoder, shared_tag_vectors
@@ -86,7 +86,7 @@ def test_a_second_machine_gets_the_real_models_with_the_hub_unreachable(machine,
     assert command().returncode == 0
     frame = np.random.default_rng(0).integers(0, 256, (1, 224, 224, 3), np.uint8)
     assert np.array_equal(*(load_encoder("siglip", 1, places).encode(frame) for places in (first, second)))
-    assert np.array_equal(*(embed_text("siglip", places, ["a cat"]) for places in (first, second)))
+    assert np.array_equal(*(load_text_tower("siglip", places).embed(["a cat"]) for places in (first, second)))
 
 
 def test_machines_that_start_at_once_convert_once(machine, conversions):

@@ -132,11 +132,6 @@ def starter_vectors_path(name: str) -> Path:
     return Path(__file__).with_name(f"starter-{encoder_identity(name)}.npz")
 
 
-def embed_text(name: str, places: ModelPlaces, texts: Sequence[str], threads: int = 1) -> "Floats":
-    """The texts as they are, with no prompt and no cache. To embed often, keep the result of `load_text_tower`."""
-    return load_text_tower(name, places, threads).embed(texts)
-
-
 def load_text_tower(name: str, places: ModelPlaces, threads: int = 1) -> TextTower:
     entry = _entry(name)
     if not entry.text_module:
